@@ -1,0 +1,3 @@
+//! The `putlog` command.
+
+fn main() {}

@@ -1,0 +1,76 @@
+use std::{path::Path, sync::Arc};
+
+use serde::Deserialize;
+
+use crate::{
+    config::File,
+    tool::{Limits, Mistake, Registry, SetupError, Source},
+};
+
+/// Everything that `putlog.toml` says, and the tools that only Rust can add.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Putlog {
+    limits: Limits,
+    #[cfg(feature = "mcp")]
+    pub(crate) auth: crate::auth::Auth,
+    #[cfg(feature = "mcp")]
+    pub(crate) http: crate::mcp::Http,
+    #[serde(skip)]
+    sources: Vec<Arc<dyn Source>>,
+    #[serde(skip)]
+    file: Option<File>,
+    /// Mistakes in the file wait here, to be reported together with those that take the database to find.
+    #[serde(skip)]
+    mistakes: Vec<Mistake>,
+}
+
+impl Putlog {
+    /// No database, no tools and the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts from a `putlog.toml`.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SetupError> {
+        Self::read(File::read(path.as_ref())?)
+    }
+
+    /// Starts from the text of a `putlog.toml`.
+    pub fn from_toml(text: &str) -> Result<Self, SetupError> {
+        Self::read(File::new(Path::new("putlog.toml"), text))
+    }
+
+    fn read(file: File) -> Result<Self, SetupError> {
+        let (settings, mistakes) = file.parse::<Self>()?;
+        Ok(Self { file: Some(file), mistakes, ..settings })
+    }
+
+    /// Sets the limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Adds tools: a custom tool, or an application's actions.
+    pub fn with(mut self, source: impl Source) -> Self {
+        self.sources.push(Arc::new(source));
+        self
+    }
+
+    /// Checks everything, and makes the registry that the surfaces serve.
+    pub async fn build(&self) -> Result<Registry, SetupError> {
+        self.checked(Registry::new(&self.sources, self.limits.clone()))
+    }
+
+    /// Fails on the file's own mistakes too, and shows each at its line.
+    pub(crate) fn checked<T>(&self, result: Result<T, SetupError>) -> Result<T, SetupError> {
+        let error = match result {
+            Ok(value) if self.mistakes.is_empty() => return Ok(value),
+            Err(error) if self.mistakes.is_empty() => error,
+            Err(SetupError::Mistakes(more)) => SetupError::Mistakes([self.mistakes.clone(), more].concat()),
+            _ => SetupError::Mistakes(self.mistakes.clone()),
+        };
+        Err(self.file.iter().fold(error, |error, file| file.locate(error)))
+    }
+}

@@ -1,0 +1,9 @@
+//! Reading `putlog.toml`, and the forms that its values take.
+
+mod file;
+mod list;
+mod secret;
+
+pub(crate) use file::File;
+pub use list::List;
+pub use secret::Secret;

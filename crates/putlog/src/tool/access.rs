@@ -1,0 +1,68 @@
+use std::{fmt, sync::Arc};
+
+use super::Caller;
+
+/// Which callers may use something. The default admits everyone.
+///
+/// ```
+/// use putlog::{Access, Caller};
+///
+/// let staff = Access::roles(["agent", "admin"]);
+/// assert!(staff.admits(&Caller::new(1).role("agent")));
+///
+/// let paying = Access::when(|caller| caller.get("plan").is_some_and(|plan| plan == "pro"));
+/// assert!(!paying.admits(&Caller::anonymous()));
+/// ```
+#[derive(Clone, Default)]
+pub struct Access {
+    tests: Vec<Test>,
+}
+
+type Test = Arc<dyn Fn(&Caller) -> bool + Send + Sync>;
+
+impl Access {
+    /// Admits a caller who has any of these roles.
+    pub fn roles(roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let roles: Vec<String> = roles.into_iter().map(Into::into).collect();
+        Self::when(move |caller| roles.iter().any(|role| caller.has_role(role)))
+    }
+
+    /// Admits the callers for whom `predicate` holds.
+    pub fn when(predicate: impl Fn(&Caller) -> bool + Send + Sync + 'static) -> Self {
+        Self { tests: vec![Arc::new(predicate)] }
+    }
+
+    /// Admits the callers whom both admit.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.tests.extend(other.tests.iter().cloned());
+        self
+    }
+
+    /// Whether `caller` is admitted.
+    pub fn admits(&self, caller: &Caller) -> bool {
+        self.tests.iter().all(|test| test(caller))
+    }
+
+    /// Whether there is no rule at all.
+    pub fn is_open(&self) -> bool {
+        self.tests.is_empty()
+    }
+}
+
+impl<S: Into<String>, const N: usize> From<[S; N]> for Access {
+    fn from(roles: [S; N]) -> Self {
+        Self::roles(roles)
+    }
+}
+
+impl From<&str> for Access {
+    fn from(role: &str) -> Self {
+        Self::roles([role])
+    }
+}
+
+impl fmt::Debug for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_open() { "Access(everyone)" } else { "Access(some)" })
+    }
+}

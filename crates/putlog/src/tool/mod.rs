@@ -1,0 +1,75 @@
+//! What a tool is, who calls it, and the registry where sources of tools meet the surfaces that serve them.
+
+mod access;
+mod arguments;
+mod audit;
+mod call;
+mod caller;
+mod definition;
+mod error;
+mod hint;
+mod limits;
+mod mistake;
+mod registry;
+
+use std::{future::Future, pin::Pin, sync::Arc, time::Duration};
+
+pub use access::Access;
+pub(crate) use arguments::Argument;
+pub(crate) use audit::Audit;
+pub use call::{Call, Output, Surface};
+pub use caller::{Caller, Identify};
+pub use definition::{Annotations, Definition};
+pub use error::{Code, Error};
+pub(crate) use hint::suggest;
+pub use limits::{Limit, Limits};
+pub use mistake::{Location, Mistake, SetupError};
+pub use registry::Registry;
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// A future that can be stored and sent between threads.
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// Something that an agent can call. The [`Registry`] asks [`Tool::offer`] before anything else.
+pub trait Tool: Send + Sync + 'static {
+    /// The name, which is the same for every caller.
+    fn name(&self) -> &str;
+
+    /// Whether this caller gets the tool on this surface.
+    fn offer(&self, caller: &Caller, surface: Surface) -> Offer;
+
+    /// The description and schemas as this caller may see them.
+    fn definition(&self, caller: &Caller) -> Definition;
+
+    /// Runs the call. Dropping the future cancels it.
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Output, Error>>;
+
+    /// The time that a call may take, when it is not [`Limits::timeout_ms`].
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// Whether a caller gets a tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offer {
+    /// Listed and callable.
+    Listed,
+    /// Callable by name, but left out of the list.
+    Unlisted,
+    /// Answered like a tool that does not exist.
+    Withheld,
+}
+
+/// A set of tools, to be given to [`Putlog::with`](crate::Putlog::with).
+pub trait Source: Send + Sync + 'static {
+    /// The tools, or the mistakes in their declarations.
+    fn tools(&self) -> Result<Vec<Arc<dyn Tool>>, SetupError>;
+
+    /// What a model should know about these tools as a whole. Every caller gets the same text.
+    fn instructions(&self) -> Option<String> {
+        None
+    }
+}

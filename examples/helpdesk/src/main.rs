@@ -1,0 +1,3 @@
+//! A help desk whose routes and data are tools.
+
+fn main() {}

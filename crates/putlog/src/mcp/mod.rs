@@ -1,5 +1,26 @@
-//! The registry's tools over MCP.
+//! The registry's tools over MCP: Streamable HTTP and stdio, for 2026-07-28 and the versions before it.
+//!
+//! ```
+//! use axum::{Router, http::request::Parts};
+//! use putlog::{Caller, Putlog};
+//!
+//! async fn signed_in(request: Parts) -> Option<Caller> {
+//!     // Whatever the application's own authentication left on the request.
+//!     request.extensions.get::<Caller>().cloned()
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), putlog::SetupError> {
+//! let registry = Putlog::new().build().await?;
+//! let app: Router = Router::new().nest("/api/mcp", putlog::mcp::router(registry, signed_in));
+//! # Ok(()) }
+//! ```
 
-/// The `[http]` settings.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-pub struct Http {}
+mod cancel;
+mod handler;
+mod http;
+mod stdio;
+
+pub use http::{router, router_at};
+pub use stdio::{stdio, streams};
+
+pub(crate) use crate::auth::Http;

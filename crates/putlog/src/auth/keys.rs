@@ -1,0 +1,156 @@
+//! The issuer's signing keys: found through its metadata, kept for a while, and fetched again when they rotate.
+
+use std::{
+    error::Error,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use arc_swap::ArcSwapOption;
+use jsonwebtoken::{
+    Algorithm, AlgorithmFamily, DecodingKey, Header,
+    jwk::{Jwk, PublicKeyUse},
+};
+use serde_json::Value;
+use tokio::{sync::Mutex, time::Instant};
+use url::Url;
+
+use super::sites::is_loopback;
+use crate::tool::Mistake;
+
+/// How long a withdrawn key may go on working while the issuer answers.
+const FRESH: Duration = Duration::from_secs(300);
+/// How long the last keys are trusted while it does not.
+const TRUSTED: Duration = Duration::from_secs(24 * 3600);
+/// The pause between fetches, so that forged tokens can't flood the issuer.
+const PAUSE: Duration = Duration::from_secs(1);
+
+type Fault = Box<dyn Error + Send + Sync>;
+
+pub(super) struct Keys {
+    issuer: Url,
+    jwks_uri: Option<Url>,
+    client: reqwest::Client,
+    current: ArcSwapOption<KeySet>,
+    /// When the last fetch began. Whoever holds the lock is fetching.
+    last_try: Arc<Mutex<Option<Instant>>>,
+    fetches: AtomicU64,
+}
+
+pub(super) struct KeySet {
+    keys: Vec<(Jwk, DecodingKey)>,
+    fetched: Instant,
+    /// Tells this fetch's keys from any other's.
+    pub version: u64,
+}
+
+impl Keys {
+    pub fn new(issuer: Url, jwks_uri: Option<Url>) -> Result<Arc<Self>, Mistake> {
+        let is_local = jwks_uri.as_ref().unwrap_or(&issuer).host_str().is_some_and(is_loopback);
+        let client = reqwest::Client::builder().timeout(Duration::from_secs(5));
+        let client = if is_local { client.no_proxy() } else { client.https_only(true) };
+        let client = client.build().map_err(|cause| Mistake::new(format!("can't set up TLS: {}", explain(&cause))))?;
+        let (current, last_try, fetches) = Default::default();
+        Ok(Arc::new(Self { issuer, jwks_uri, client, current, last_try, fetches }))
+    }
+
+    /// The keys in hand. Old ones are renewed in the background, so that a slow issuer holds up no call.
+    pub fn current(self: &Arc<Self>) -> Option<Arc<KeySet>> {
+        let set = self.current.load_full().filter(|set| set.fetched.elapsed() < TRUSTED)?;
+        if set.fetched.elapsed() > FRESH
+            && let Ok(mut last_try) = self.last_try.clone().try_lock_owned()
+        {
+            let keys = self.clone();
+            tokio::spawn(async move { keys.fetch(&mut last_try).await });
+        }
+        Some(set)
+    }
+
+    /// The keys after a fetch that began no earlier than now. Requests that wait together share one.
+    pub async fn renewed(self: &Arc<Self>) -> Option<Arc<KeySet>> {
+        let asked = Instant::now();
+        let mut last_try = self.last_try.lock().await;
+        if last_try.is_none_or(|began| began < asked) {
+            self.fetch(&mut last_try).await;
+        }
+        self.current()
+    }
+
+    async fn fetch(&self, last_try: &mut Option<Instant>) {
+        if let Some(began) = *last_try {
+            tokio::time::sleep_until(began + PAUSE).await;
+        }
+        let fetched = *last_try.insert(Instant::now());
+        match self.download().await {
+            Ok(keys) => {
+                let version = self.fetches.fetch_add(1, Ordering::Relaxed);
+                self.current.store(Some(Arc::new(KeySet { keys, fetched, version })));
+            }
+            Err(cause) => tracing::warn!(cause = ?explain(&*cause), "can't fetch the OAuth issuer's keys"),
+        }
+    }
+
+    async fn download(&self) -> Result<Vec<(Jwk, DecodingKey)>, Fault> {
+        let url = match &self.jwks_uri {
+            Some(url) => url.to_string(),
+            None => self.discover().await?,
+        };
+        let set = self.get(&url).await?;
+        // One key of an unknown kind must not spoil the rest.
+        let keys = set["keys"].as_array().ok_or("the reply holds no `keys`")?.iter().filter_map(|key| {
+            let jwk: Jwk = serde_json::from_value(key.clone()).ok()?;
+            let key = DecodingKey::from_jwk(&jwk).ok()?;
+            let is_for_signatures = matches!(jwk.common.public_key_use, None | Some(PublicKeyUse::Signature));
+            // A shared secret that is published is no secret.
+            (is_for_signatures && key.family() != AlgorithmFamily::Hmac).then_some((jwk, key))
+        });
+        Ok(keys.collect())
+    }
+
+    /// The URL of the keys, from the places where OAuth and OpenID Connect put an issuer's metadata.
+    async fn discover(&self) -> Result<String, Fault> {
+        let (origin, path) = (self.issuer.origin().ascii_serialization(), self.issuer.path().trim_end_matches('/'));
+        let mut places = vec![
+            format!("{origin}/.well-known/oauth-authorization-server{path}"),
+            format!("{origin}/.well-known/openid-configuration{path}"),
+            format!("{origin}{path}/.well-known/openid-configuration"),
+        ];
+        places.dedup();
+        let mut faults = Vec::new();
+        for place in places {
+            match self.get(&place).await {
+                Ok(metadata) => match (metadata["issuer"].as_str(), metadata["jwks_uri"].as_str()) {
+                    (Some(issuer), Some(url)) if issuer.trim_end_matches('/') == format!("{origin}{path}") => {
+                        return Ok(url.to_owned());
+                    }
+                    _ => faults.push(format!("{place} names another issuer, or no `jwks_uri`")),
+                },
+                Err(cause) => faults.push(explain(&cause)),
+            }
+        }
+        Err(faults.join("; ").into())
+    }
+
+    async fn get(&self, url: &str) -> reqwest::Result<Value> {
+        self.client.get(url).send().await?.error_for_status()?.json().await
+    }
+}
+
+impl KeySet {
+    /// The keys that may have signed a token with this header. The key decides the algorithm, not the token.
+    pub fn matching(&self, header: &Header) -> impl Iterator<Item = &DecodingKey> {
+        self.keys.iter().filter_map(move |(jwk, key)| {
+            let is_named = header.kid.is_none() || jwk.common.key_id.is_none() || header.kid == jwk.common.key_id;
+            let is_meant = jwk.common.key_algorithm.is_none_or(|alg| Algorithm::try_from(alg).ok() == Some(header.alg));
+            (is_named && is_meant && key.family().algorithms().contains(&header.alg)).then_some(key)
+        })
+    }
+}
+
+fn explain(fault: &(dyn Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(fault), |&fault| fault.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

@@ -1,0 +1,159 @@
+//! From an OAuth access token to its caller.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use axum::http::StatusCode;
+use jsonwebtoken::{AlgorithmFamily, Header, Validation, errors::ErrorKind, get_current_timestamp};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{
+    OAuth, Refusal,
+    keys::{KeySet, Keys},
+    tokens::{Fingerprint, fingerprint},
+};
+use crate::tool::Caller;
+
+/// The seconds by which the issuer's clock may be ahead. Expiry gets no such grace.
+const CLOCK_SKEW: u64 = 60;
+const MOST_REMEMBERED: usize = 10_000;
+
+pub(super) struct Verifier {
+    settings: OAuth,
+    pub resource: Url,
+    keys: Arc<Keys>,
+    /// Checking a signature costs as much as the rest of a call.
+    verified: Mutex<HashMap<Fingerprint, Verified>>,
+}
+
+#[derive(Clone)]
+struct Verified {
+    caller: Arc<Caller>,
+    expires: u64,
+    keys_version: u64,
+}
+
+pub(super) fn metadata_path(resource_path: &str) -> String {
+    format!("/.well-known/oauth-protected-resource{}", resource_path.trim_end_matches('/'))
+}
+
+impl Verifier {
+    pub fn new(settings: OAuth, resource: Url, keys: Arc<Keys>) -> Self {
+        Self { settings, resource, keys, verified: Mutex::default() }
+    }
+
+    /// The protected-resource metadata of RFC 9728.
+    pub fn metadata(&self) -> Value {
+        let mut metadata = json!({
+            "resource": self.resource.as_str(),
+            "authorization_servers": [self.settings.issuer.trim()],
+            "bearer_methods_supported": ["header"],
+        });
+        if !self.settings.scopes.is_empty() {
+            metadata["scopes_supported"] = self.settings.scopes.to_vec().into();
+        }
+        metadata
+    }
+
+    pub async fn caller(&self, token: Option<&str>) -> Result<Arc<Caller>, Refusal> {
+        let result = match token {
+            Some(token) => self.recall_or_verify(token).await,
+            None => Err(Refusal::no_token()),
+        };
+        result.map_err(|refusal| {
+            let metadata = self.resource.origin().ascii_serialization() + &metadata_path(self.resource.path());
+            let refusal = refusal.challenge("resource_metadata", &metadata);
+            match self.settings.scopes.join(" ") {
+                scopes if scopes.is_empty() => refusal,
+                scopes => refusal.challenge("scope", &scopes),
+            }
+        })
+    }
+
+    async fn recall_or_verify(&self, token: &str) -> Result<Arc<Caller>, Refusal> {
+        let (print, keys) = (fingerprint(token), self.keys.current());
+        let known = self.verified().get(&print).cloned();
+        if let (Some(known), Some(keys)) = (known, &keys)
+            && known.keys_version == keys.version
+            && get_current_timestamp() < known.expires
+        {
+            return Ok(known.caller);
+        }
+        let verified = self.verify(token, keys).await?;
+        let mut all = self.verified();
+        if all.len() >= MOST_REMEMBERED {
+            all.clear();
+        }
+        all.insert(print, verified.clone());
+        Ok(verified.caller)
+    }
+
+    async fn verify(&self, token: &str, keys: Option<Arc<KeySet>>) -> Result<Verified, Refusal> {
+        let header = jsonwebtoken::decode_header(token)
+            .ok()
+            .filter(|header| header.crit.is_none() && !AlgorithmFamily::Hmac.algorithms().contains(&header.alg));
+        let header =
+            header.ok_or_else(|| Refusal::invalid_token("The token is not a JWT signed with a public key."))?;
+        if let Some(outcome) = keys.and_then(|keys| self.check(token, &header, &keys)) {
+            return outcome;
+        }
+        let keys = self.keys.renewed().await.ok_or_else(|| {
+            let description = "The OAuth issuer's keys can't be fetched. The server's log has the cause.";
+            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "temporarily_unavailable", description)
+        })?;
+        self.check(token, &header, &keys)
+            .unwrap_or_else(|| Err(Refusal::invalid_token("None of the issuer's keys signed the token.")))
+    }
+
+    /// `None` when none of these keys signed the token.
+    fn check(&self, token: &str, header: &Header, keys: &KeySet) -> Option<Result<Verified, Refusal>> {
+        let validation = self.validation(header);
+        let refuse = |description: &str| Some(Err(Refusal::invalid_token(description)));
+        keys.matching(header).find_map(|key| match jsonwebtoken::decode::<Value>(token, key, &validation) {
+            Ok(token) => Some(self.accept(&token.claims, keys.version)),
+            Err(fault) => match fault.kind() {
+                ErrorKind::ExpiredSignature => refuse("The token has expired."),
+                ErrorKind::ImmatureSignature => refuse("The token is not valid yet."),
+                ErrorKind::InvalidAudience => refuse("The token is for another audience."),
+                ErrorKind::InvalidIssuer => refuse("The token is from another issuer."),
+                ErrorKind::MissingRequiredClaim(claim) | ErrorKind::InvalidClaimFormat(claim) => {
+                    refuse(&format!("The token's `{claim}` is missing or malformed."))
+                }
+                _ => None,
+            },
+        })
+    }
+
+    fn validation(&self, header: &Header) -> Validation {
+        // Issuers and clients disagree about a final slash.
+        let spellings = |url: &str| [url.trim_end_matches('/').to_owned(), format!("{}/", url.trim_end_matches('/'))];
+        let mut validation = Validation::new(header.alg);
+        validation.set_required_spec_claims(&["exp", "iss", "aud"]);
+        validation.set_issuer(&spellings(self.settings.issuer.trim()));
+        match &*self.settings.audience {
+            [] => validation.set_audience(&spellings(self.resource.as_str())),
+            audience => validation.set_audience(audience),
+        }
+        (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW);
+        validation
+    }
+
+    fn accept(&self, claims: &Value, keys_version: u64) -> Result<Verified, Refusal> {
+        let expires = claims["exp"].as_f64().unwrap_or_default() as u64;
+        if expires <= get_current_timestamp() {
+            return Err(Refusal::invalid_token("The token has expired."));
+        }
+        if !self.settings.has_scopes(claims) {
+            let refusal = Refusal::new(StatusCode::FORBIDDEN, "insufficient_scope", "The token lacks a scope.");
+            return Err(refusal.challenge("error", "insufficient_scope"));
+        }
+        Ok(Verified { caller: Arc::new(self.settings.caller(claims)), expires, keys_version })
+    }
+
+    fn verified(&self) -> MutexGuard<'_, HashMap<Fingerprint, Verified>> {
+        self.verified.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

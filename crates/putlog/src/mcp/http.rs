@@ -1,0 +1,113 @@
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    body::Body,
+    extract::Request,
+    http::request::Parts,
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, any},
+};
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+};
+
+use super::{
+    cancel::Cancellations,
+    handler::{Admitted, Handler},
+};
+use crate::{
+    auth::Gate,
+    tool::{Caller, Limits, Registry},
+};
+
+/// The MCP endpoint, to be nested under any prefix of a router with any state.
+///
+/// `identify` turns each request into its caller, and `None` answers 401. The endpoint works under whatever host
+/// name the application has, but refuses requests from web pages, other than those on the server's own machine.
+/// To admit some, or to use tokens or OAuth, see [`router_at`].
+///
+/// ```
+/// use axum::{Router, http::request::Parts};
+/// use putlog::{Caller, Putlog, mcp};
+///
+/// # #[tokio::main] async fn main() -> Result<(), putlog::SetupError> {
+/// let registry = Putlog::new().build().await?;
+/// let identify = |request: Parts| async move { request.extensions.get::<Caller>().cloned() };
+/// let app: Router = Router::new().nest("/api/mcp", mcp::router(registry, identify));
+/// # Ok(()) }
+/// ```
+pub fn router<S, F>(registry: Registry, identify: impl Fn(Parts) -> F + Send + Sync + 'static) -> Router<S>
+where
+    S: Clone + Send + Sync + 'static,
+    F: Future<Output = Option<Caller>> + Send + 'static,
+{
+    Router::new().route("/", Endpoint::route(registry, Gate::on_any_host(identify)))
+}
+
+/// The MCP endpoint at `path`, behind a [`Gate`], together with its OAuth metadata. Merge it into the outermost
+/// router, since the metadata lives under `/.well-known`.
+///
+/// ```
+/// use axum::Router;
+/// use putlog::{Caller, Putlog, mcp};
+///
+/// # #[tokio::main] async fn main() -> Result<(), putlog::SetupError> {
+/// let putlog = Putlog::new().hosts("tools.example.com").token(putlog::auth::random_token(), Caller::new(1));
+/// let app: Router = Router::new().merge(mcp::router_at("/api/mcp", putlog.build().await?, putlog.gate()?));
+/// # Ok(()) }
+/// ```
+pub fn router_at<S: Clone + Send + Sync + 'static>(path: &str, registry: Registry, gate: Gate) -> Router<S> {
+    let path = path.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect::<String>();
+    let router = gate.metadata_router(&path);
+    let endpoint = Endpoint::route(registry, gate);
+    let router = router.route(&format!("{path}/"), endpoint.clone());
+    if path.is_empty() { router } else { router.route(&path, endpoint) }
+}
+
+struct Endpoint {
+    gate: Gate,
+    sdk: StreamableHttpService<Handler, NeverSessionManager>,
+    cancellations: Cancellations,
+}
+
+impl Endpoint {
+    fn route<S: Clone + Send + Sync + 'static>(registry: Registry, gate: Gate) -> MethodRouter<S> {
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(Limits::REQUEST_BYTES)
+            // The gate checks Host and Origin.
+            .disable_allowed_hosts();
+        let sdk = StreamableHttpService::new(move || Ok(Handler(registry.clone())), Arc::default(), config);
+        let endpoint = Arc::new(Self { gate, sdk, cancellations: Cancellations::new() });
+        any(move |request: Request| async move { endpoint.answer(request).await })
+    }
+
+    async fn answer(&self, request: Request) -> Response {
+        match self.gate.cors(request.headers()) {
+            None => self.admit(request).await,
+            // A browser's preflight carries no credentials.
+            Some(cors) if request.method() == "OPTIONS" => cors.into_response(),
+            Some(cors) => (cors, self.admit(request).await).into_response(),
+        }
+    }
+
+    async fn admit(&self, request: Request) -> Response {
+        let (mut head, body) = request.into_parts();
+        let caller = match self.gate.admit(&head).await {
+            Ok(caller) => caller,
+            Err(refusal) => return refusal.into_response(),
+        };
+        head.extensions.insert(Admitted(caller.clone()));
+        // The SDK insists on a Host, which a request made inside the process lacks.
+        head.headers.entry("host").or_insert(axum::http::HeaderValue::from_static("localhost"));
+        let request = Request::from_parts(head, body);
+        let serve = |request| async { self.sdk.handle(request).await.map(Body::new) };
+        if Cancellations::apply_to(request.headers()) {
+            Box::pin(self.cancellations.around(request, caller, serve)).await
+        } else {
+            serve(request).await
+        }
+    }
+}

@@ -11,6 +11,7 @@ mod hint;
 mod limits;
 mod mistake;
 mod registry;
+pub(crate) mod schema;
 
 use std::{future::Future, pin::Pin, sync::Arc, time::Duration};
 

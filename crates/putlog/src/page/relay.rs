@@ -1,0 +1,93 @@
+//! The endpoint by which a page calls the data and custom tools that are opened to it.
+
+use std::sync::Arc;
+
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::{StatusCode, header::CONTENT_TYPE, request::Parts},
+    response::{IntoResponse, Response},
+};
+
+use super::{
+    guard::{Refusal, cross_site, read_body},
+    origin::is_foreign,
+    replay::Key,
+    site::Site,
+};
+use crate::{
+    action::{Envelope, Status},
+    tool::{Audit, Call, Caller, Code, Error, Object, Output, Surface},
+};
+
+pub(super) async fn call(State(site): State<Arc<Site>>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let name = head.uri.path().rsplit('/').next().unwrap_or_default();
+    let mut call = Call::new(name, Caller::anonymous()).surface(Surface::Page);
+    let admitted = async {
+        call.caller = Arc::new(caller(&site, &head).await?);
+        let body = read_body(body).await?;
+        call.arguments = arguments(&head, &body)?;
+        let is_write = is_write(&site, &call)?;
+        Ok((is_write, is_write.then(|| Key::of(&head, &body)).flatten()))
+    };
+    match admitted.await {
+        Ok((is_write, key)) => {
+            let registry = site.opened[name].clone();
+            site.replay.once(key, async move { answer(registry.call(call).await, is_write) }).await
+        }
+        Err::<_, Refusal>((status, error)) => {
+            Audit::begin(&call).end(error.code.into(), 0);
+            (status, Json(Envelope::of_error(Status::Failed, status, error))).into_response()
+        }
+    }
+}
+
+async fn caller(site: &Site, head: &Parts) -> Result<Caller, Refusal> {
+    if is_foreign(head, &[]) {
+        return Err(cross_site());
+    }
+    let caller = site.caller(head).await.filter(|caller| site.admits(caller));
+    caller.ok_or_else(|| (StatusCode::FORBIDDEN, Error::new(Code::Forbidden, "Nobody is signed in.")))
+}
+
+fn arguments(head: &Parts, body: &[u8]) -> Result<Object, Refusal> {
+    // No form can send this type, which also stops forgery from a browser that says nothing of origins.
+    let is_json = head.headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+    let arguments = serde_json::from_slice(body).ok().filter(|_| is_json);
+    arguments.ok_or_else(|| {
+        (StatusCode::BAD_REQUEST, Error::invalid("The arguments must be a JSON object, sent as application/json."))
+    })
+}
+
+/// Whether the tool may write. One that is not opened, or not for this caller, is answered like an unknown one.
+fn is_write(site: &Site, call: &Call) -> Result<bool, Refusal> {
+    match site.definition(&call.tool, &call.caller) {
+        Some(definition) => Ok(!definition.annotations.read_only_hint),
+        None if site.opened.get(&call.tool).is_some_and(|registry| registry.is_pending()) => Ok(false),
+        None => {
+            let names = site.opened.keys().filter(|name| site.definition(name, &call.caller).is_some());
+            Err((StatusCode::NOT_FOUND, Error { code: Code::UnknownTool, ..Error::unknown("tool", &call.tool, names) }))
+        }
+    }
+}
+
+fn answer(result: Result<Output, Error>, is_write: bool) -> Response {
+    let error = match result {
+        Ok(output) => return Json(Envelope::completed(output.value)).into_response(),
+        Err(error) => error,
+    };
+    let (status, http_status) = match error.code {
+        Code::InvalidArgument | Code::Ambiguous => (Status::Failed, StatusCode::BAD_REQUEST),
+        Code::Forbidden => (Status::Failed, StatusCode::FORBIDDEN),
+        Code::NotFound | Code::UnknownTool => (Status::Failed, StatusCode::NOT_FOUND),
+        Code::RateLimited => (Status::Failed, StatusCode::TOO_MANY_REQUESTS),
+        Code::Unavailable => (Status::Failed, StatusCode::SERVICE_UNAVAILABLE),
+        // The tool has run by now, so a write must not be told that it failed.
+        Code::ResultTooLarge if is_write => (Status::Completed, StatusCode::OK),
+        Code::ResultTooLarge => (Status::Failed, StatusCode::BAD_REQUEST),
+        Code::Timeout => (Status::unsure(is_write), StatusCode::GATEWAY_TIMEOUT),
+        Code::Internal => (Status::unsure(is_write), StatusCode::INTERNAL_SERVER_ERROR),
+    };
+    (http_status, Json(Envelope::of_error(status, http_status, error))).into_response()
+}

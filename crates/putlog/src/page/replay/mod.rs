@@ -1,0 +1,97 @@
+//! Makes a replayed write take effect once. A browser resends a POST by itself when a reused connection drops.
+
+mod memory;
+#[cfg(feature = "redis")]
+mod redis;
+mod reply;
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use axum::{
+    http::{StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use futures_util::FutureExt;
+use sha2::{Digest, Sha256};
+use tracing::Instrument;
+
+use self::{
+    memory::{Claim, Memory},
+    reply::Reply,
+};
+use super::guard::refuse;
+use crate::tool::{Code, Error};
+
+pub(super) const KEY_HEADER: &str = "idempotency-key";
+
+/// How long a finished write is remembered.
+const LIFETIME: Duration = Duration::from_secs(120);
+
+/// What makes two requests the same. It covers the credentials, so nobody is given another user's response.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Key([u8; 32]);
+
+impl Key {
+    /// `None` for a request without an `Idempotency-Key`.
+    pub fn of(head: &Parts, body: &[u8]) -> Option<Self> {
+        head.headers.get(KEY_HEADER)?;
+        let uri = head.uri.to_string();
+        let headers = [KEY_HEADER, header::COOKIE.as_str(), header::AUTHORIZATION.as_str()].map(|name| {
+            // HTTP/2 splits cookies over several fields, and a replay may come by either version.
+            head.headers.get_all(name).iter().map(|value| value.as_bytes()).collect::<Vec<_>>().join(&b"; "[..])
+        });
+        let mut hash = Sha256::new();
+        for part in [head.method.as_str().as_bytes(), uri.as_bytes(), body, &headers[0], &headers[1], &headers[2]] {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+        Some(Self(hash.finalize().into()))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Replay {
+    memory: Arc<Memory>,
+    #[cfg(feature = "redis")]
+    redis: Option<Arc<redis::Redis>>,
+}
+
+impl Replay {
+    #[cfg(feature = "redis")]
+    pub fn shared(url: &str) -> Result<Self, crate::tool::Mistake> {
+        Ok(Self { redis: Some(Arc::new(redis::Redis::new(url)?)), ..Self::default() })
+    }
+
+    /// Runs `handler`, unless a request with this key already has; both get the same response.
+    pub async fn once(&self, key: Option<Key>, handler: impl Future<Output = Response> + Send + 'static) -> Response {
+        let Some(key) = key else { return handler.await };
+        let mut outcome = match self.memory.claim(key) {
+            Claim::Seen(outcome) => outcome,
+            Claim::Full => {
+                let error = Error::new(Code::RateLimited, "Too many writes are under way. This one was not started.");
+                return refuse((StatusCode::TOO_MANY_REQUESTS, error));
+            }
+            Claim::First(outcome) => {
+                // A task of its own, since the first client is usually gone by the time that its replay arrives.
+                let replay = self.clone();
+                tokio::spawn(
+                    async move { replay.memory.finish(key, replay.run(key, handler).await) }.in_current_span(),
+                );
+                outcome
+            }
+        };
+        let reply = outcome.wait_for(Option::is_some).await.ok().and_then(|reply| reply.clone());
+        reply.unwrap_or(Reply::empty(StatusCode::INTERNAL_SERVER_ERROR)).into_response()
+    }
+
+    #[cfg_attr(not(feature = "redis"), expect(unused_variables))]
+    async fn run(&self, key: Key, handler: impl Future<Output = Response>) -> Reply {
+        let recorded = AssertUnwindSafe(async { Reply::record(handler.await).await }).catch_unwind();
+        let recorded = recorded.map(|reply| reply.unwrap_or_else(|_| Reply::empty(StatusCode::INTERNAL_SERVER_ERROR)));
+        #[cfg(feature = "redis")]
+        if let Some(redis) = &self.redis {
+            return redis.once(key, recorded).await;
+        }
+        recorded.await
+    }
+}

@@ -1,0 +1,396 @@
+// Putlog's page runtime (MIT). It offers the tools that this document's manifests name, through WebMCP.
+
+/**
+ * @typedef {{type: string, enum?: unknown[], minimum?: number, maximum?: number, items?: Schema}} Schema
+ * @typedef {Record<string, any>} Input
+ * @typedef {object} Tool A manifest's entry, with the defaults filled in.
+ * @property {string} name
+ * @property {string} [title]
+ * @property {string} description
+ * @property {{properties: Record<string, Schema>, required?: string[]}} inputSchema
+ * @property {{readOnlyHint?: boolean}} [annotations]
+ * @property {{method: string, path: string, query: string[], body: string | null, relay?: boolean}} request
+ * @property {Record<string, unknown[]>} enums
+ * @property {{autosubmit?: boolean}} [form]
+ * @property {{meta: string, header: string} | false} csrf
+ * @property {number} timeoutMs
+ * @property {number} resultBytes
+ * @typedef {{code: string, message: string}} Fault
+ * @typedef {{status: string, httpStatus: number | null, data: unknown, error: Fault | null}} Envelope
+ */
+
+const MANIFESTS = 'script[type="application/json"][data-putlog]';
+const SEGMENTS = /\{(\w+)\}/g;
+/** @type {Record<string, (value: unknown) => boolean>} */
+const TYPES = {
+  string: (value) => typeof value === "string" && !/\p{Surrogate}/u.test(value),
+  integer: Number.isSafeInteger,
+  number: Number.isFinite,
+  boolean: (value) => typeof value === "boolean",
+};
+
+class Problem extends Error {
+  /** @param {string} code @param {string} message */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+// The browser's API. It still moves, so nothing outside this object uses it.
+const browser = {
+  context: () => /** @type {any} */ (document).modelContext,
+
+  /** @param {Tool} tool @param {AbortSignal} signal */
+  async register(tool, signal) {
+    const { name, title, description, inputSchema, annotations } = tool;
+    /** @param {unknown} input @param {{signal?: AbortSignal}} [options] */
+    const execute = (input, options) => call(tool, input, options?.signal);
+    const definition = { name, title: title ?? undefined, description, inputSchema, annotations, execute };
+    await browser.context().registerTool(definition, { signal });
+  },
+
+  /** @param {Element} form @param {Tool} [tool] */
+  declare(form, tool) {
+    const attributes = {
+      toolname: tool?.name,
+      tooldescription: tool?.description,
+      toolautosubmit: tool?.form?.autosubmit ? "" : undefined,
+      "data-putlog-form": tool && "",
+    };
+    for (const [name, value] of Object.entries(attributes)) {
+      if (value === undefined) form.removeAttribute(name);
+      else if (form.getAttribute(name) !== value) form.setAttribute(name, value);
+    }
+  },
+
+  /** @param {any} event */
+  answerSubmit(event) {
+    const form = event.target;
+    const tool = event.agentInvoked && forms.get(form);
+    if (!tool) return;
+    // Turbo and htmx would send the form a second time.
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    const result = call(tool, formInput(tool, new FormData(form, event.submitter)));
+    event.respondWith(result);
+    // The next call would inherit these values. A reset before the answer has left would cancel this one.
+    result.then(() => setTimeout(() => HTMLFormElement.prototype.reset.call(form)));
+  },
+};
+
+// Which tools are offered: those whose manifests are in the document.
+
+/** @type {Map<string, {text: string, registration: AbortController}>} */
+const registered = new Map();
+/** @type {Map<Element, Tool>} */
+const forms = new Map();
+/** @type {WeakMap<Element, {text: string, tools: Tool[]}>} */
+const parsed = new WeakMap();
+const warned = new Set();
+
+/** @param {string} what @param {unknown} why */
+function warn(what, why) {
+  const message = `Putlog: ${what} is not offered: ${why instanceof Error ? why.message : why}`;
+  if (!warned.has(message)) console.warn(message);
+  warned.add(message);
+}
+
+function reconcile() {
+  const wanted = wantedTools();
+  for (const [name, { text, registration }] of registered) {
+    if (wanted.get(name)?.text === text) continue;
+    registered.delete(name);
+    registration.abort();
+  }
+  forms.clear();
+  for (const { tool, form } of wanted.values()) if (form) forms.set(form, tool);
+  for (const form of new Set([...document.querySelectorAll("form[data-putlog-form]"), ...forms.keys()])) {
+    browser.declare(form, forms.get(form));
+  }
+  for (const [name, { tool, text, form }] of wanted) {
+    if (form || registered.has(name)) continue;
+    const registration = new AbortController();
+    registered.set(name, { text, registration });
+    browser.register(tool, registration.signal).catch((error) => {
+      const isSwitchedOff = ["NotAllowedError", "SecurityError"].includes(error?.name);
+      if (!registration.signal.aborted && !isSwitchedOff) warn(name, error);
+    });
+  }
+}
+
+function wantedTools() {
+  /** @type {Map<string, {tool: Tool, text: string, form: Element | null}>} */
+  const wanted = new Map();
+  // A preview is an old copy of a page, which Turbo is about to replace.
+  if (document.documentElement.hasAttribute("data-turbo-preview")) return wanted;
+  const disputed = new Set();
+  for (const manifest of document.querySelectorAll(MANIFESTS)) {
+    for (const tool of toolsOf(manifest)) {
+      const entry = { tool, text: JSON.stringify(tool), form: tool.form ? manifest.closest("form") : null };
+      const first = wanted.get(tool.name);
+      if (tool.form && !entry.form) warn(tool.name, "its manifest is not inside a form");
+      else if (!first) wanted.set(tool.name, entry);
+      else if (first.text !== entry.text || first.form !== entry.form) disputed.add(tool.name);
+    }
+  }
+  for (const name of disputed) {
+    wanted.delete(name);
+    warn(name, "two different tools have this name");
+  }
+  return wanted;
+}
+
+/** @param {Element} element */
+function toolsOf(element) {
+  const text = element.textContent ?? "";
+  const known = parsed.get(element);
+  if (known?.text === text) return known.tools;
+  /** @type {Tool[]} */
+  const tools = [];
+  parsed.set(element, { text, tools });
+  try {
+    const manifest = JSON.parse(text);
+    if (manifest.version !== 1) throw new Error("its version must be 1");
+    for (const entry of manifest.tools) {
+      try {
+        tools.push(readEntry(entry, manifest));
+      } catch (error) {
+        warn(entry?.name ?? "a tool", error);
+      }
+    }
+  } catch (error) {
+    // While the document loads, the parser may be halfway through the text.
+    if (document.readyState === "loading") parsed.delete(element);
+    else warn("a manifest", error);
+  }
+  return tools;
+}
+
+/** @param {any} entry @param {any} manifest @returns {Tool} */
+function readEntry(entry, manifest) {
+  const { csrf = {}, timeoutMs = 30000, resultBytes = 60000 } = manifest;
+  const method = String(entry.request?.method).toUpperCase();
+  /** @type {Tool} */
+  const tool = {
+    timeoutMs,
+    resultBytes,
+    enums: {},
+    ...entry,
+    csrf: csrf !== false && { meta: "csrf-token", header: "X-CSRF-Token", ...csrf },
+    inputSchema: { type: "object", properties: {}, ...entry.inputSchema },
+    request: { query: [], body: /^P/.test(method) ? "json" : null, ...entry.request, method },
+  };
+  const { path, query, body, relay } = tool.request;
+  const { properties, required = [] } = tool.inputSchema;
+  /** @param {[string, Schema]} parameter */
+  const canTravel = ([name, { type, items }]) =>
+    Object.hasOwn(TYPES, type === "array" && placeOf(tool, name) === "json" ? (items?.type ?? "") : type);
+  /** @param {unknown} holds @param {string} rule */
+  const need = (holds, rule) => {
+    if (!holds) throw new Error(rule);
+  };
+  need(typeof tool.name === "string" && /^[\w.-]{1,128}$/.test(tool.name), "its name must match [A-Za-z0-9_.-]{1,128}");
+  need(tool.description?.trim(), "it needs a description");
+  need(/^(GET|POST|PUT|PATCH|DELETE)$/.test(method), "its method must be GET, POST, PUT, PATCH or DELETE");
+  need(/^\/(?!\/)[^\\#\s]*$/.test(path), "its path must start with one slash");
+  need([...path.matchAll(SEGMENTS)].every(([, name]) => required.includes(name)), "path segments must be required");
+  need(required.every((name) => Object.hasOwn(properties, name)), "`required` names an unknown parameter");
+  need(Array.isArray(query), "`query` must be a list");
+  need(body === null || (method !== "GET" && /^(json|form)$/.test(body)), "its body must be json or form, on a write");
+  need(relay || Object.entries(properties).every(canTravel), "a parameter's type is not supported");
+  need(relay || method === "GET" || !tool.annotations?.readOnlyHint, "a write can't be read-only");
+  need([tool.timeoutMs, tool.resultBytes].every((n) => Number.isSafeInteger(n) && n > 0), "limits must be positive");
+  return tool;
+}
+
+// From input to a request.
+
+/** @param {Tool} tool @param {string} name */
+function placeOf({ request: { path, query, body } }, name) {
+  if (path.includes(`{${name}}`)) return "path";
+  return body && !query.includes(name) ? body : "query";
+}
+
+/** A form holds text, so its values are converted. @param {Tool} tool @param {FormData} fields */
+function formInput(tool, fields) {
+  /** @param {Schema} schema @param {unknown} text */
+  const convert = ({ type }, text) => {
+    if (type === "boolean") return !/^(false|0|off|no|)$/i.test(`${text}`);
+    return type === "string" ? text : Number(text);
+  };
+  const entries = Object.entries(tool.inputSchema.properties).map(([name, schema]) => {
+    const isRequired = tool.inputSchema.required?.includes(name);
+    const texts = fields.getAll(name).filter((text) => text !== "" || (isRequired && schema.type === "string"));
+    const values = texts.map((text) => convert(schema.items ?? schema, text));
+    // An unticked box sends nothing.
+    return [name, schema.items ? values : (values.at(-1) ?? (schema.type === "boolean" ? false : null))];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** @param {Tool} tool @param {any} input @returns {[string, any][]} The parameters that were given. */
+function checkInput(tool, input) {
+  if (typeof input !== "object" || Array.isArray(input)) {
+    throw new Problem("invalid_input", "The input must be an object.");
+  }
+  if (tool.request.relay) return Object.entries(input);
+  const { properties, required = [] } = tool.inputSchema;
+  const unknown = Object.keys(input).find((name) => !Object.hasOwn(properties, name));
+  if (unknown !== undefined) {
+    const names = Object.keys(properties).join(", ") || "none";
+    throw new Problem("unknown_parameter", `\`${unknown}\` is not a parameter. The parameters are: ${names}.`);
+  }
+  const given = Object.entries(input).filter(([, value]) => value != null);
+  const missing = required.find((name) => !given.some(([key]) => key === name));
+  if (missing) throw new Problem("missing_parameter", `\`${missing}\` is required.`);
+  for (const [name, value] of given) {
+    checkValue(name, properties[name], value, Object.hasOwn(tool.enums, name) ? tool.enums[name] : undefined);
+  }
+  return given;
+}
+
+/** @param {string} name @param {Schema} schema @param {any} value @param {unknown[]} [choices] @returns {void} */
+function checkValue(name, { type, items, minimum, maximum, ...schema }, value, choices = schema.enum) {
+  /** @param {string} code @param {string} what */
+  const mustBe = (code, what) => new Problem(code, `\`${name}\` must be ${what}.`);
+  if (items && Array.isArray(value)) return value.forEach((item) => checkValue(name, items, item, choices));
+  if (!TYPES[type]?.(value)) throw mustBe("invalid_parameter_type", `of type ${type}`);
+  if (choices && !choices.includes(value)) throw mustBe("invalid_parameter_enum", `one of ${JSON.stringify(choices)}`);
+  if (minimum != null && value < minimum) throw mustBe("invalid_input", `at least ${minimum}`);
+  if (maximum != null && value > maximum) throw mustBe("invalid_input", `at most ${maximum}`);
+}
+
+/** @param {Tool} tool @param {[string, any][]} given @param {boolean} isWrite */
+function buildRequest(tool, given, isWrite) {
+  const { method, path, body } = tool.request;
+  /** @param {string} place */
+  const placed = (place) => given.filter(([name]) => placeOf(tool, name) === place);
+  const filled = path.replace(SEGMENTS, (_, name) => {
+    const text = String(Object.fromEntries(given)[name]);
+    // Escaping is not enough: URL parsers resolve dots, and some servers decode slashes before they route.
+    if (/^\.{0,2}$|[/\\]/.test(text)) {
+      throw new Problem("invalid_input", `\`${name}\` can't be empty, \`.\` or \`..\`, or hold a slash.`);
+    }
+    return encodeURIComponent(text);
+  });
+  const url = new URL(filled, location.origin);
+  for (const [name, value] of placed("query")) url.searchParams.append(name, value);
+  const headers = new Headers({ Accept: "application/json", "Putlog-Tool": tool.name });
+  if (body === "json") headers.set("Content-Type", "application/json");
+  if (isWrite) headers.set("Idempotency-Key", crypto.randomUUID());
+  if (method !== "GET" && tool.csrf) addToken(headers, tool.csrf, isWrite);
+  return new Request(url, {
+    method,
+    headers,
+    body: body === "json" ? JSON.stringify(Object.fromEntries(placed(body))) : body && new URLSearchParams(placed(body)),
+    mode: "same-origin",
+    credentials: "same-origin",
+    redirect: "manual",
+    cache: "no-store",
+  });
+}
+
+/** @param {Headers} headers @param {{meta: string, header: string}} csrf @param {boolean} isNeeded */
+function addToken(headers, { meta, header }, isNeeded) {
+  const element = document.querySelector(`meta[name="${CSS.escape(meta)}"]`);
+  const token = element?.getAttribute("content")?.trim() ?? "";
+  if (/^[ -~]+$/.test(token)) headers.set(header, token);
+  else if (isNeeded && token) throw new Problem("invalid_csrf", "The page's CSRF token is unusable. Reload the page.");
+  else if (isNeeded) throw new Problem("missing_csrf", `The page has no CSRF token in <meta name="${meta}">.`);
+}
+
+// From a response to the envelope.
+
+/** Never rejects, since the browser would drop the reason.
+ * @param {Tool} tool @param {unknown} input @param {AbortSignal} [signal] */
+async function call(tool, input, signal) {
+  const result = await send(tool, input ?? {}, signal);
+  // Later, so that a listener which navigates can't cost the agent its result.
+  const detail = structuredClone({ name: tool.name, input, result });
+  setTimeout(() => document.dispatchEvent(new CustomEvent("putlog:result", { detail, bubbles: true })));
+  return result;
+}
+
+/** @param {Tool} tool @param {unknown} input @param {AbortSignal} [cancel] @returns {Promise<Envelope>} */
+async function send(tool, input, cancel) {
+  const isWrite = tool.request.relay ? !tool.annotations?.readOnlyHint : tool.request.method !== "GET";
+  const unsure = isWrite ? "unknown" : "failed";
+  const timeout = AbortSignal.timeout(tool.timeoutMs);
+  /** @param {unknown} error */
+  const explain = (error) => {
+    if (error instanceof Problem) return error;
+    if (cancel?.aborted) return new Problem("cancelled", "The call was cancelled.");
+    if (timeout.aborted) return new Problem("timeout", "The server took too long.");
+    return new Problem("request_failed", "The request did not get through, or its response broke off.");
+  };
+  let request, response;
+  try {
+    cancel?.throwIfAborted();
+    request = buildRequest(tool, checkInput(tool, input), isWrite);
+    response = await fetch(request, { signal: AbortSignal.any(cancel ? [cancel, timeout] : [timeout]) });
+  } catch (error) {
+    return envelope(request ? unsure : "failed", null, null, explain(error));
+  }
+  const http = response.status;
+  if (response.type === "opaqueredirect" || (http >= 300 && http < 400)) {
+    const problem = new Problem("redirect_blocked", "The server answered with a redirect, which was not followed.");
+    return envelope(unsure, http || null, null, problem);
+  }
+  const body = await readJson(response, tool.resultBytes).catch(explain);
+  const [data, problem] = body instanceof Problem ? [null, body] : [body, null];
+  if (tool.request.relay && data?.httpStatus === http) return data;
+
+  const isRefusal = http >= 400 && http < 500 && http !== 408;
+  const status = http === 202 ? "accepted" : response.ok ? "completed" : isRefusal ? "failed" : unsure;
+  if (problem?.code === "result_too_large") return envelope(status, http, null, problem);
+  if (!response.ok) {
+    return envelope(status, http, data, new Problem("http_error", `The server answered with status ${http}.`));
+  }
+  return problem && http !== 202 ? envelope(unsure, http, null, problem) : envelope(status, http, data, null);
+}
+
+/** @param {string} status @param {number | null} httpStatus @param {unknown} data @param {Fault | null} fault */
+function envelope(status, httpStatus, data, fault) {
+  const advice = status === "unknown" ? " The change may have been made: check before you try again." : "";
+  return { status, httpStatus, data, error: fault && { code: fault.code, message: fault.message + advice } };
+}
+
+/** @param {Response} response @param {number} limit @returns {Promise<any>} Null when there is no body. */
+async function readJson(response, limit) {
+  const reader = response.body?.getReader();
+  const chunks = [];
+  let size = 0;
+  for (let chunk; (chunk = (await reader?.read())?.value); chunks.push(chunk)) {
+    size += chunk.length;
+    if (size <= limit) continue;
+    reader?.cancel().catch(() => {});
+    throw new Problem("result_too_large", "The response is over the size limit.");
+  }
+  if (size === 0) return null;
+  if (!/^(application\/|[^;]+\+)json\s*(;|$)/i.test(response.headers.get("Content-Type") ?? "")) {
+    throw new Problem("non_json_response", "The response is not JSON.");
+  }
+  const bytes = await new Blob(chunks).arrayBuffer();
+  try {
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes), keepDigits);
+  } catch {
+    throw new Problem("invalid_json", "The response is not valid JSON.");
+  }
+}
+
+/** An integer that would be rounded stays text.
+ * @param {string} _key @param {unknown} value @param {{source?: string}} [context] */
+function keepDigits(_key, value, { source = "" } = {}) {
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value;
+}
+
+// After a deploy, Turbo can load a second copy into the same window.
+const STARTED = Symbol.for("putlog");
+if (browser.context() && !(STARTED in window)) {
+  Object.defineProperty(window, STARTED, { value: true });
+  const attributeFilter = ["type", "data-putlog", "data-turbo-preview", "toolname"];
+  new MutationObserver(reconcile).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
+  addEventListener("submit", browser.answerSubmit, true);
+  reconcile();
+}

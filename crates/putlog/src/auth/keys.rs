@@ -1,13 +1,6 @@
 //! The issuer's signing keys: found through its metadata, kept for a while, and fetched again when they rotate.
 
-use std::{
-    error::Error,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{error::Error, sync::Arc, time::Duration};
 
 use arc_swap::ArcSwapOption;
 use jsonwebtoken::{
@@ -15,7 +8,10 @@ use jsonwebtoken::{
     jwk::{Jwk, PublicKeyUse},
 };
 use serde_json::Value;
-use tokio::{sync::Mutex, time::Instant};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep_until, timeout},
+};
 use url::Url;
 
 use super::sites::is_loopback;
@@ -25,6 +21,10 @@ use crate::tool::Mistake;
 const FRESH: Duration = Duration::from_secs(300);
 /// How long the last keys are trusted while it does not.
 const TRUSTED: Duration = Duration::from_secs(24 * 3600);
+/// How long calls go on without waiting for the issuer, after a fetch has failed.
+const RESPITE: Duration = Duration::from_secs(60);
+/// The time that a fetch may take, with the search for the metadata.
+const PATIENCE: Duration = Duration::from_secs(5);
 /// The pause between fetches, so that forged tokens can't flood the issuer.
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -34,63 +34,57 @@ pub(super) struct Keys {
     issuer: Url,
     jwks_uri: Option<Url>,
     client: reqwest::Client,
-    current: ArcSwapOption<KeySet>,
+    /// The keys in hand, and when they must be fetched again.
+    held: ArcSwapOption<(Arc<KeySet>, Instant)>,
     /// When the last fetch began. Whoever holds the lock is fetching.
-    last_try: Arc<Mutex<Option<Instant>>>,
-    fetches: AtomicU64,
+    last_try: Mutex<Option<Instant>>,
 }
 
 pub(super) struct KeySet {
     keys: Vec<(Jwk, DecodingKey)>,
-    fetched: Instant,
-    /// Tells this fetch's keys from any other's.
-    pub version: u64,
+    pub fetched: Instant,
 }
 
 impl Keys {
     pub fn new(issuer: Url, jwks_uri: Option<Url>) -> Result<Arc<Self>, Mistake> {
         let is_local = jwks_uri.as_ref().unwrap_or(&issuer).host_str().is_some_and(is_loopback);
-        let client = reqwest::Client::builder().timeout(Duration::from_secs(5));
+        let client = reqwest::Client::builder();
         let client = if is_local { client.no_proxy() } else { client.https_only(true) };
         let client = client.build().map_err(|cause| Mistake::new(format!("can't set up TLS: {}", explain(&cause))))?;
-        let (current, last_try, fetches) = Default::default();
-        Ok(Arc::new(Self { issuer, jwks_uri, client, current, last_try, fetches }))
+        Ok(Arc::new(Self { issuer, jwks_uri, client, held: Default::default(), last_try: Mutex::default() }))
     }
 
-    /// The keys in hand. Old ones are renewed in the background, so that a slow issuer holds up no call.
-    pub fn current(self: &Arc<Self>) -> Option<Arc<KeySet>> {
-        let set = self.current.load_full().filter(|set| set.fetched.elapsed() < TRUSTED)?;
-        if set.fetched.elapsed() > FRESH
-            && let Ok(mut last_try) = self.last_try.clone().try_lock_owned()
-        {
-            let keys = self.clone();
-            tokio::spawn(async move { keys.fetch(&mut last_try).await });
-        }
-        Some(set)
+    /// The keys in hand, unless they are due for renewal.
+    pub fn current(&self) -> Option<Arc<KeySet>> {
+        self.held.load().as_deref().filter(|(_, due)| Instant::now() < *due).map(|(set, _)| set.clone())
     }
 
     /// The keys after a fetch that began no earlier than now. Requests that wait together share one.
     pub async fn renewed(self: &Arc<Self>) -> Option<Arc<KeySet>> {
-        let asked = Instant::now();
-        let mut last_try = self.last_try.lock().await;
-        if last_try.is_none_or(|began| began < asked) {
-            self.fetch(&mut last_try).await;
-        }
-        self.current()
+        let (keys, asked) = (self.clone(), Instant::now());
+        // In a task of its own, so that a client who hangs up does not end the fetch for the others.
+        let renewal = tokio::spawn(async move {
+            let mut last_try = keys.last_try.lock().await;
+            match *last_try {
+                Some(began) if began > asked => return,
+                Some(began) => sleep_until(began + PAUSE).await,
+                None => {}
+            }
+            keys.fetch(*last_try.insert(Instant::now())).await;
+        });
+        renewal.await.ok().and_then(|()| self.current())
     }
 
-    async fn fetch(&self, last_try: &mut Option<Instant>) {
-        if let Some(began) = *last_try {
-            tokio::time::sleep_until(began + PAUSE).await;
-        }
-        let fetched = *last_try.insert(Instant::now());
-        match self.download().await {
-            Ok(keys) => {
-                let version = self.fetches.fetch_add(1, Ordering::Relaxed);
-                self.current.store(Some(Arc::new(KeySet { keys, fetched, version })));
+    async fn fetch(&self, fetched: Instant) {
+        let held = match timeout(PATIENCE, self.download()).await.unwrap_or_else(|late| Err(late.into())) {
+            Ok(keys) => Some((Arc::new(KeySet { keys, fetched }), fetched + FRESH)),
+            Err(cause) => {
+                tracing::warn!(cause = ?explain(&*cause), "can't fetch the OAuth issuer's keys");
+                let old = self.held.load_full().filter(|old| old.0.fetched.elapsed() < TRUSTED);
+                old.map(|old| (old.0.clone(), old.1.max(Instant::now() + RESPITE)))
             }
-            Err(cause) => tracing::warn!(cause = ?explain(&*cause), "can't fetch the OAuth issuer's keys"),
-        }
+        };
+        self.held.store(held.map(Arc::new));
     }
 
     async fn download(&self) -> Result<Vec<(Jwk, DecodingKey)>, Fault> {

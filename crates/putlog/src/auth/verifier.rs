@@ -8,6 +8,7 @@ use std::{
 use axum::http::StatusCode;
 use jsonwebtoken::{AlgorithmFamily, Header, Validation, errors::ErrorKind, get_current_timestamp};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 use url::Url;
 
 use super::{
@@ -33,7 +34,8 @@ pub(super) struct Verifier {
 struct Verified {
     caller: Arc<Caller>,
     expires: u64,
-    keys_version: u64,
+    /// A token is checked again once the keys have been fetched again.
+    keys_fetched: Instant,
 }
 
 pub(super) fn metadata_path(resource_path: &str) -> String {
@@ -77,7 +79,7 @@ impl Verifier {
         let (print, keys) = (fingerprint(token), self.keys.current());
         let known = self.verified().get(&print).cloned();
         if let (Some(known), Some(keys)) = (known, &keys)
-            && known.keys_version == keys.version
+            && known.keys_fetched == keys.fetched
             && get_current_timestamp() < known.expires
         {
             return Ok(known.caller);
@@ -113,7 +115,7 @@ impl Verifier {
         let validation = self.validation(header);
         let refuse = |description: &str| Some(Err(Refusal::invalid_token(description)));
         keys.matching(header).find_map(|key| match jsonwebtoken::decode::<Value>(token, key, &validation) {
-            Ok(token) => Some(self.accept(&token.claims, keys.version)),
+            Ok(token) => Some(self.accept(&token.claims, keys.fetched)),
             Err(fault) => match fault.kind() {
                 ErrorKind::ExpiredSignature => refuse("The token has expired."),
                 ErrorKind::ImmatureSignature => refuse("The token is not valid yet."),
@@ -141,7 +143,7 @@ impl Verifier {
         validation
     }
 
-    fn accept(&self, claims: &Value, keys_version: u64) -> Result<Verified, Refusal> {
+    fn accept(&self, claims: &Value, keys_fetched: Instant) -> Result<Verified, Refusal> {
         let expires = claims["exp"].as_f64().unwrap_or_default() as u64;
         if expires <= get_current_timestamp() {
             return Err(Refusal::invalid_token("The token has expired."));
@@ -150,7 +152,7 @@ impl Verifier {
             let refusal = Refusal::new(StatusCode::FORBIDDEN, "insufficient_scope", "The token lacks a scope.");
             return Err(refusal.challenge("error", "insufficient_scope"));
         }
-        Ok(Verified { caller: Arc::new(self.settings.caller(claims)), expires, keys_version })
+        Ok(Verified { caller: Arc::new(self.settings.caller(claims)), expires, keys_fetched })
     }
 
     fn verified(&self) -> MutexGuard<'_, HashMap<Fingerprint, Verified>> {

@@ -1,4 +1,7 @@
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use axum::{Json, Router, http::StatusCode, routing::get};
@@ -167,7 +170,7 @@ async fn a_token_that_was_accepted_still_expires() {
     })
     .await;
     while get_current_timestamp() < expires {
-        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        tokio::time::sleep(Duration::from_millis(100)).await;
     }
     assert_eq!(status(whoami(&endpoint, &token)).await, 401);
 }
@@ -199,8 +202,25 @@ async fn a_rotated_key_is_picked_up_and_the_withdrawn_one_stops_working() {
     assert_eq!(status(whoami(&endpoint, &old_token)).await, 401);
 }
 
+async fn skip_minutes(minutes: u64) {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_mins(minutes)).await;
+    tokio::time::resume();
+}
+
 #[tokio::test]
-async fn an_issuer_that_is_down_matters_only_until_its_keys_are_known() {
+async fn a_withdrawn_key_stops_working_after_five_minutes() {
+    let key = Key::new("a");
+    let issuer = Issuer::with(&key).await;
+    let (endpoint, token) = (issuer.endpoint(|oauth| oauth).await, key.sign(&issuer.claims(json!({}))));
+    assert_eq!(status(whoami(&endpoint, &token)).await, 200);
+    issuer.publish(Some(Vec::new()));
+    skip_minutes(5).await;
+    assert_eq!(status(whoami(&endpoint, &token)).await, 401);
+}
+
+#[tokio::test]
+async fn the_last_keys_of_an_issuer_that_is_down_serve_for_a_day() {
     let key = Key::new("a");
     let issuer = Issuer::with(&key).await;
     let endpoint = issuer.endpoint(|oauth| oauth).await;
@@ -210,7 +230,10 @@ async fn an_issuer_that_is_down_matters_only_until_its_keys_are_known() {
     issuer.publish(Some(vec![key.public()]));
     assert_eq!(call("second").await, 200);
     issuer.publish(None);
+    skip_minutes(10).await;
     assert_eq!(call("third").await, 200);
+    skip_minutes(24 * 60).await;
+    assert_eq!(call("fourth").await, 503);
 }
 
 #[test]

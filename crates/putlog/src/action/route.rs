@@ -125,7 +125,7 @@ fn body_encoding(method: &Method, action: &Action) -> Result<Option<Encoding>, S
 fn drift(action: &Action, extractors: &str) -> Option<String> {
     let is_extracted = |name: &str| name == "()" || extractors.contains(&format!("<{name}>"));
     if let Some(stray) = action.types.iter().find(|extracted| !is_extracted(extracted.name)) {
-        return Some(format!("its handler does not extract `{}`; name the handler's own type", stray.name));
+        return Some(format!("its handler does not extract `{}`; name its own type, or use `parameter`", stray.name));
     }
     let needs = [
         ("axum::json::Json<", Place::Body(Encoding::Json), "json"),

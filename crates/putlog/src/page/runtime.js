@@ -72,10 +72,12 @@ const browser = {
     // Turbo and htmx would send the form a second time.
     event.preventDefault();
     event.stopImmediatePropagation();
-    const result = call(tool, formInput(tool, new FormData(form, event.submitter)));
-    event.respondWith(result);
-    // The next call would inherit these values. A reset before the answer has left would cancel this one.
-    result.then(() => setTimeout(() => HTMLFormElement.prototype.reset.call(form)));
+    const answer = call(tool, formInput(tool, new FormData(form, event.submitter))).then((result) => {
+      // The next call would inherit these values. A visitor who was refused keeps them, to mend.
+      if (tool.form?.autosubmit || result.status !== "failed") restoreFields(form);
+      return result;
+    });
+    event.respondWith(answer);
   },
 };
 
@@ -227,6 +229,15 @@ function formInput(tool, fields) {
     return [name, schema.items ? values : (values.at(-1) ?? (schema.type === "boolean" ? false : null))];
   });
   return Object.fromEntries(entries);
+}
+
+/** As `reset` does, but that would cancel the agent's call. @param {any} form */
+function restoreFields(form) {
+  for (const field of form.querySelectorAll("input, textarea, option")) {
+    if (field.localName === "option") field.selected = field.defaultSelected;
+    else if (/^(checkbox|radio)$/.test(field.type)) field.checked = field.defaultChecked;
+    else if (field.value !== field.defaultValue) field.value = field.defaultValue;
+  }
 }
 
 /** @param {Tool} tool @param {any} input @returns {[string, any][]} The parameters that were given. */

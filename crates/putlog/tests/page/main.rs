@@ -1,0 +1,11 @@
+//! Custom tools, actions and the server's side of page tools. `tests/browser` covers the browser's side.
+#![cfg(feature = "page")]
+
+mod custom;
+mod declarations;
+mod dispatch;
+mod guard;
+mod helper;
+mod relay;
+mod replay;
+mod support;

@@ -35,7 +35,15 @@ const ROWS = [
   ["200 whose body never ends", stall(200), "failed", "unknown", 200, null, "timeout"],
   ["a dropped connection", drop, "failed", "unknown", null, null, "request_failed"],
   ["no answer", hang, "failed", "unknown", null, null, "timeout"],
-  ["a redirect", reply(307, "", "text/html", { Location: "/next" }), "failed", "unknown", null, null, "redirect_blocked"],
+  [
+    "a redirect",
+    reply(307, "", "text/html", { Location: "/next" }),
+    "failed",
+    "unknown",
+    null,
+    null,
+    "redirect_blocked",
+  ],
   ["422 with JSON", reply(422, '{"why":"no"}'), "failed", "failed", 422, { why: "no" }, "http_error"],
   ["403 with HTML", reply(403, "<p>", "text/html"), "failed", "failed", 403, null, "http_error"],
   ["408", reply(408), "failed", "unknown", 408, null, "http_error"],
@@ -52,7 +60,10 @@ for (const [what, handler, read, write, httpStatus, data, code] of ROWS) {
       assert.deepEqual({ ...result, code: error?.code }, { status, httpStatus, data, code });
       assert.equal(/check before you try again/.test(error?.message), status === "unknown");
     }
-    assert.deepEqual(calls.map(({ method, url }) => `${method} ${url}`), ["GET /api", "POST /api"]);
+    assert.deepEqual(
+      calls.map(({ method, url }) => `${method} ${url}`),
+      ["GET /api", "POST /api"],
+    );
   });
 }
 

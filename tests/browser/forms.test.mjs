@@ -8,7 +8,12 @@ import { html, manifest, reply, serve, tool } from "./support/site.mjs";
 const open = useBrowser();
 
 async function openOn(t, form, head) {
-  const properties = { id: { type: "integer" }, note: { type: "string" }, count: { type: "integer" }, rush: { type: "boolean" } };
+  const properties = {
+    id: { type: "integer" },
+    note: { type: "string" },
+    count: { type: "integer" },
+    rush: { type: "boolean" },
+  };
   const entry = tool("order", "POST", "/things/{id}", { inputSchema: { properties, required: ["id"] }, form });
   const markup = `<form method="post" action="/human" hx-post="/human">${manifest([entry])}
     <input type="hidden" name="id" value="7"><input type="hidden" name="csrf_token" value="first">

@@ -69,7 +69,10 @@ test("Turbo Streams", async (t) => {
   const stream = `<turbo-stream action="remove" target="old"></turbo-stream>
     <turbo-stream action="append" target="list"><template>${tools("b")}</template></turbo-stream>`;
   const { page, expect } = await openOn(t, {
-    "/": html(`<form method="post" action="/stream"><button>go</button></form><div id="list"><p id="old">${tools("a")}</p></div>`, TURBO),
+    "/": html(
+      `<form method="post" action="/stream"><button>go</button></form><div id="list"><p id="old">${tools("a")}</p></div>`,
+      TURBO,
+    ),
     "/stream": reply(200, stream, "text/vnd.turbo-stream.html"),
   });
   await expect(["a"]);

@@ -8,7 +8,8 @@ import { RUNTIME, html, manifest, reply, serve, tool } from "./support/site.mjs"
 const open = useBrowser();
 
 const openOn = async (t, page, routes) => open(t, (await serve(t, { "/": page, ...routes })).url);
-const fill = (page, id, markup) => page.evaluate(([id, markup]) => (document.getElementById(id).innerHTML = markup), [id, markup]);
+const fill = (page, id, markup) =>
+  page.evaluate(([id, markup]) => (document.getElementById(id).innerHTML = markup), [id, markup]);
 
 test("the browser gets the title, description and annotations", async (t) => {
   const annotations = { readOnlyHint: true, untrustedContentHint: true, consequentialHint: true };
@@ -122,7 +123,8 @@ test("a second copy of the runtime stands back", async (t) => {
 });
 
 test("it runs under a policy that admits only a nonce and Trusted Types", async (t) => {
-  const policy = "default-src 'none'; img-src 'self'; script-src 'nonce-n'; connect-src 'self'; require-trusted-types-for 'script'";
+  const policy =
+    "default-src 'none'; img-src 'self'; script-src 'nonce-n'; connect-src 'self'; require-trusted-types-for 'script'";
   const markup = html(manifest([tool("a", "POST")])).replace('type="module"', 'type="module" nonce="n"');
   const page = await openOn(t, reply(200, markup, "text/html", { "Content-Security-Policy": policy }));
   assert.equal((await callTool(page, "a")).status, "completed");
@@ -130,7 +132,10 @@ test("it runs under a policy that admits only a nonce and Trusted Types", async 
 });
 
 test("it is silent where the page's policy switches tools off", async (t) => {
-  const page = await openOn(t, reply(200, html(manifest([tool("a")])), "text/html", { "Permissions-Policy": "tools=()" }));
+  const page = await openOn(
+    t,
+    reply(200, html(manifest([tool("a")])), "text/html", { "Permissions-Policy": "tools=()" }),
+  );
   await assert.rejects(listTools(page));
   assert.deepEqual([page.warnings, page.errors], [[], []]);
 });

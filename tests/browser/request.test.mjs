@@ -26,7 +26,8 @@ async function openOn(t, tools, settings, head) {
 function setToken(page, token) {
   return page.evaluate((token) => {
     document.querySelector("meta[name=csrf-token]")?.remove();
-    if (token !== null) document.head.append(Object.assign(document.createElement("meta"), { name: "csrf-token", content: token }));
+    if (token !== null)
+      document.head.append(Object.assign(document.createElement("meta"), { name: "csrf-token", content: token }));
   }, token);
 }
 
@@ -85,7 +86,10 @@ test("a JSON body carries lists, checked item by item", async (t) => {
   assert.equal((await callTool(page, "write", { sizes: "s" })).error.code, "invalid_parameter_type");
   assert.equal((await callTool(page, "write", { sizes: ["s", "m"] })).error.code, "invalid_parameter_enum");
   await callTool(page, "write", { sizes: ["s", "l"] });
-  assert.deepEqual(calls.map((call) => call.body), ['{"sizes":["s","l"]}']);
+  assert.deepEqual(
+    calls.map((call) => call.body),
+    ['{"sizes":["s","l"]}'],
+  );
 });
 
 test("a write carries the cookies, a key of its own, and the token of that moment", async (t) => {
@@ -104,7 +108,12 @@ test("a write carries the cookies, a key of its own, and the token of that momen
 
 test("without a usable token a write is not sent, and a read is", async (t) => {
   const { page, calls } = await openOn(t, [tool("read"), tool("write", "POST")]);
-  for (const [token, code] of [[null, "missing_csrf"], [" ", "missing_csrf"], ["a\nb", "invalid_csrf"], ["✓", "invalid_csrf"]]) {
+  for (const [token, code] of [
+    [null, "missing_csrf"],
+    [" ", "missing_csrf"],
+    ["a\nb", "invalid_csrf"],
+    ["✓", "invalid_csrf"],
+  ]) {
     await setToken(page, token);
     const { status, error } = await callTool(page, "write");
     assert.deepEqual([status, error.code], ["failed", code]);

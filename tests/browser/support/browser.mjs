@@ -66,7 +66,12 @@ export function expectTools(page, names) {
 
 /** Calls a tool as an agent does, and gives its result. `cancelCall` cancels the latest call. */
 export async function callTool(page, name, input = {}) {
-  await eventually(async () => assert.ok((await listTools(page)).some((tool) => tool.name === name), `no ${name}`));
+  await eventually(async () =>
+    assert.ok(
+      (await listTools(page)).some((tool) => tool.name === name),
+      `no ${name}`,
+    ),
+  );
   const text = await page.evaluate(
     async ([name, input]) => {
       const tool = (await document.modelContext.getTools()).find((tool) => tool.name === name);

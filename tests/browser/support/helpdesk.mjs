@@ -8,7 +8,11 @@ import { eventually } from "./browser.mjs";
 
 /** A program that `cargo build --workspace` has made. */
 export function binary(name) {
-  return join(process.env.CARGO_TARGET_DIR ?? fileURLToPath(new URL("../../../target", import.meta.url)), "debug", name);
+  return join(
+    process.env.CARGO_TARGET_DIR ?? fileURLToPath(new URL("../../../target", import.meta.url)),
+    "debug",
+    name,
+  );
 }
 
 /** Runs a program until the test ends. It resolves once the output matches `ready`, with that match. */
@@ -24,7 +28,10 @@ export async function start(t, command, args, { env, ready }) {
 }
 
 export async function startHelpdesk(t, env = {}) {
-  const { match, output } = await start(t, binary("helpdesk"), [], { env: { PORT: "0", ...env }, ready: /(http:\S+)\n/ });
+  const { match, output } = await start(t, binary("helpdesk"), [], {
+    env: { PORT: "0", ...env },
+    ready: /(http:\S+)\n/,
+  });
   return { url: match[1], output };
 }
 

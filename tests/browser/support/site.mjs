@@ -32,7 +32,8 @@ export async function serve(t, routes) {
     // A browser resends what is dropped on a reused connection, and these tests count requests.
     response.setHeader("Connection", "close");
     const route = routes[path];
-    if (SCRIPTS[path]) reply(200, readFileSync(new URL(`../../../${SCRIPTS[path]}`, import.meta.url)), "text/javascript")(response);
+    if (SCRIPTS[path])
+      reply(200, readFileSync(new URL(`../../../${SCRIPTS[path]}`, import.meta.url)), "text/javascript")(response);
     else if (typeof route === "function") route(response, request);
     else if (route) reply(200, route, "text/html")(response);
     else reply(200, "{}")(response);

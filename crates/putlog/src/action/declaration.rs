@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Parameter;
 use crate::tool::{
     Access,
-    schema::{Members, Schema, Signature},
+    schema::{Members, Schema, Signature, common_setters},
 };
 
 /// What an agent is told of a route. [`Actions`](super::Actions) joins it to a method and a path.
@@ -92,11 +92,7 @@ impl Action {
         self
     }
 
-    /// Sets a short name for people.
-    pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.signature.title = Some(title.into());
-        self
-    }
+    common_setters!();
 
     /// Offers the tool to some callers only. This does not guard the route: the handler must.
     pub fn roles(mut self, access: impl Into<Access>) -> Self {
@@ -107,18 +103,6 @@ impl Action {
     /// Tells clients whether the tool changes nothing. A GET says so by default, and no other method may.
     pub fn read_only_hint(mut self, hint: bool) -> Self {
         self.read_only_hint = Some(hint);
-        self
-    }
-
-    /// Tells clients that the result may hold text that other people wrote.
-    pub fn untrusted_content_hint(mut self, hint: bool) -> Self {
-        self.signature.annotations.untrusted_content_hint = hint;
-        self
-    }
-
-    /// Tells clients that the effect is significant or hard to undo.
-    pub fn consequential_hint(mut self, hint: bool) -> Self {
-        self.signature.annotations.consequential_hint = hint;
         self
     }
 

@@ -22,7 +22,9 @@ use crate::tool::{
     schema::Schema,
 };
 
-/// Actions as tools of a registry, which call the application in process. See [`Actions::dispatch`](super::Actions::dispatch).
+/// Actions as tools of a registry, which call the application in process.
+///
+/// See [`Actions::dispatch`](super::Actions::dispatch).
 #[derive(Clone)]
 pub struct Dispatch {
     routes: Result<Vec<Route>, SetupError>,

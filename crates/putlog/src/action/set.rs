@@ -39,7 +39,7 @@ impl<S> Default for Actions<S> {
 
 macro_rules! method {
     ($name:ident, $method:ident) => {
-        #[doc = concat!("Routes ", stringify!($method), " requests for `path` to `handler`, and declares them as a tool.")]
+        #[doc = concat!("Routes ", stringify!($method), " requests for `path` to `handler`, as a tool.")]
         pub fn $name<H: Handler<T, S>, T: 'static>(mut self, path: &str, handler: H, action: Action) -> Self {
             let handler = Some((routing::$name(handler), type_name::<T>()));
             self.entries.push(Entry { method: Method::$method, path: path.to_owned(), action, handler });

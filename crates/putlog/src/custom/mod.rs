@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::tool::{
     Access, BoxFuture, Call, Caller, Definition, Error, Object, Offer, Output, SetupError, Source, Surface, Tool,
-    schema::{Members, Schema, Signature, parse_exactly},
+    schema::{Members, Schema, Signature, common_setters, parse_exactly},
 };
 
 /// A tool made from an async function of the caller and of typed arguments.
@@ -73,11 +73,7 @@ impl Custom {
         Self { signature: Signature::new(name, description), arguments: arguments.unwrap_or_default(), fault, function }
     }
 
-    /// Sets a short name for people.
-    pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.signature.title = Some(title.into());
-        self
-    }
+    common_setters!();
 
     /// Keeps the tool to some callers. To the rest it does not exist.
     pub fn roles(mut self, access: impl Into<Access>) -> Self {
@@ -88,18 +84,6 @@ impl Custom {
     /// Tells clients that the tool changes nothing.
     pub fn read_only_hint(mut self, hint: bool) -> Self {
         self.signature.annotations.read_only_hint = hint;
-        self
-    }
-
-    /// Tells clients that the result may hold text that other people wrote.
-    pub fn untrusted_content_hint(mut self, hint: bool) -> Self {
-        self.signature.annotations.untrusted_content_hint = hint;
-        self
-    }
-
-    /// Tells clients that the effect is significant or hard to undo.
-    pub fn consequential_hint(mut self, hint: bool) -> Self {
-        self.signature.annotations.consequential_hint = hint;
         self
     }
 

@@ -50,7 +50,13 @@ pub(super) fn relayed_entry(definition: Definition, limits: &Limits, prefix: &st
 
 fn entry(definition: Definition) -> Value {
     let Definition { name, title, description, input_schema, annotations, .. } = definition;
-    json!({ "name": name, "title": title, "description": description, "inputSchema": input_schema, "annotations": annotations })
+    json!({
+        "name": name,
+        "title": title,
+        "description": description,
+        "inputSchema": input_schema,
+        "annotations": annotations,
+    })
 }
 
 /// An inert element. Without a literal `<`, no text can close it or open a comment.

@@ -196,13 +196,22 @@ function readEntry(entry, manifest) {
   need(tool.description?.trim(), "it needs a description");
   need(/^(GET|POST|PUT|PATCH|DELETE)$/.test(method), "its method must be GET, POST, PUT, PATCH or DELETE");
   need(/^\/(?!\/)[^\\#\s]*$/.test(path), "its path must start with one slash");
-  need([...path.matchAll(SEGMENTS)].every(([, name]) => required.includes(name)), "path segments must be required");
-  need(required.every((name) => Object.hasOwn(properties, name)), "`required` names an unknown parameter");
+  need(
+    [...path.matchAll(SEGMENTS)].every(([, name]) => required.includes(name)),
+    "path segments must be required",
+  );
+  need(
+    required.every((name) => Object.hasOwn(properties, name)),
+    "`required` names an unknown parameter",
+  );
   need(Array.isArray(query), "`query` must be a list");
   need(body === null || (method !== "GET" && /^(json|form)$/.test(body)), "its body must be json or form, on a write");
   need(relay || Object.entries(properties).every(canTravel), "a parameter's type is not supported");
   need(relay || method === "GET" || !tool.annotations?.readOnlyHint, "a write can't be read-only");
-  need([tool.timeoutMs, tool.resultBytes].every((n) => Number.isSafeInteger(n) && n > 0), "limits must be positive");
+  need(
+    [tool.timeoutMs, tool.resultBytes].every((n) => Number.isSafeInteger(n) && n > 0),
+    "limits must be positive",
+  );
   return tool;
 }
 
@@ -294,7 +303,8 @@ function buildRequest(tool, given, isWrite) {
   return new Request(url, {
     method,
     headers,
-    body: body === "json" ? JSON.stringify(Object.fromEntries(placed(body))) : body && new URLSearchParams(placed(body)),
+    body:
+      body === "json" ? JSON.stringify(Object.fromEntries(placed(body))) : body && new URLSearchParams(placed(body)),
     mode: "same-origin",
     credentials: "same-origin",
     redirect: "manual",
@@ -401,7 +411,12 @@ const STARTED = Symbol.for("putlog");
 if (browser.context() && !(STARTED in window)) {
   Object.defineProperty(window, STARTED, { value: true });
   const attributeFilter = ["type", "data-putlog", "data-turbo-preview", "toolname"];
-  new MutationObserver(reconcile).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
+  new MutationObserver(reconcile).observe(document, {
+    subtree: true,
+    childList: true,
+    characterData: true,
+    attributeFilter,
+  });
   addEventListener("submit", browser.answerSubmit, true);
   reconcile();
 }

@@ -11,7 +11,7 @@ use serde_json::{Number, Value, json};
 pub(crate) use exact::parse_exactly;
 #[cfg(feature = "page")]
 pub(crate) use read::Fault;
-pub(crate) use signature::Signature;
+pub(crate) use signature::{Signature, common_setters};
 
 use super::Object;
 

@@ -69,7 +69,8 @@ async fn spelling_is_read_leniently() {
     let registry = registry().await;
     let typed =
         json!({"count": 3, "size": "large", "rush": true, "ids": [7], "note": "", "to": {"floor": -1, "weight": 2.5}});
-    let loose = json!({"count": "3", "size": "LARGE", "rush": "true", "ids": 7.0, "note": "", "to": r#"{"floor": "-1", "weight": "2.5"}"#});
+    let to = r#"{"floor": "-1", "weight": "2.5"}"#;
+    let loose = json!({"count": "3", "size": "LARGE", "rush": "true", "ids": 7.0, "note": "", "to": to});
     assert_eq!(call(&registry, "order", loose).await.unwrap(), typed);
 
     let omitted = call(&registry, "order", json!({"count": 1, "size": "", "rush": null, "ids": "", "to": null})).await;

@@ -4,6 +4,7 @@
 mod custom;
 mod declarations;
 mod dispatch;
+mod footprint;
 mod guard;
 mod helper;
 mod relay;

@@ -68,8 +68,9 @@ impl Replay {
         let mut outcome = match self.memory.claim(key) {
             Claim::Seen(outcome) => outcome,
             Claim::Full => {
-                let error = Error::new(Code::RateLimited, "Too many writes are under way. This one was not started.");
-                return refuse((StatusCode::TOO_MANY_REQUESTS, error));
+                // Not a 4xx, which would say that it failed: another process may have run it.
+                let error = Error::new(Code::Unavailable, "Too many writes are under way.").hint("Try again shortly.");
+                return refuse((StatusCode::SERVICE_UNAVAILABLE, error));
             }
             Claim::First(outcome) => {
                 // A task of its own, since the first client is usually gone by the time that its replay arrives.

@@ -45,3 +45,27 @@ impl Signature {
         }
     }
 }
+
+/// The builder methods that mean the same on every type with a `signature`.
+macro_rules! common_setters {
+    () => {
+        /// Sets a short name for people.
+        pub fn title(mut self, title: impl Into<String>) -> Self {
+            self.signature.title = Some(title.into());
+            self
+        }
+
+        /// Tells clients that the result may hold text that other people wrote.
+        pub fn untrusted_content_hint(mut self, hint: bool) -> Self {
+            self.signature.annotations.untrusted_content_hint = hint;
+            self
+        }
+
+        /// Tells clients that the effect is significant or hard to undo.
+        pub fn consequential_hint(mut self, hint: bool) -> Self {
+            self.signature.annotations.consequential_hint = hint;
+            self
+        }
+    };
+}
+pub(crate) use common_setters;

@@ -7,6 +7,8 @@ pub mod auth;
 mod builder;
 mod config;
 pub mod custom;
+#[cfg(feature = "data")]
+pub mod data;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "page")]

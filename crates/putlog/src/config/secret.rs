@@ -10,6 +10,11 @@ use crate::tool::Mistake;
 pub struct Secret(String);
 
 impl Secret {
+    #[cfg(feature = "data")]
+    pub(crate) fn is_variable(&self) -> bool {
+        self.0.trim().starts_with("env:")
+    }
+
     /// The value, from the environment if need be.
     pub fn reveal(&self) -> Result<String, Mistake> {
         let Some(name) = self.0.trim().strip_prefix("env:").map(str::trim) else {
@@ -22,9 +27,9 @@ impl Secret {
     }
 }
 
-impl<S: Into<String>> From<S> for Secret {
+impl<S: AsRef<std::ffi::OsStr>> From<S> for Secret {
     fn from(value: S) -> Self {
-        Self(value.into())
+        Self(value.as_ref().to_string_lossy().into_owned())
     }
 }
 

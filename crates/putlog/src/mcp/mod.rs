@@ -22,5 +22,3 @@ mod stdio;
 
 pub use http::{router, router_at};
 pub use stdio::{stdio, streams};
-
-pub(crate) use crate::auth::Http;

@@ -64,6 +64,7 @@ impl<'a> Argument<'a> {
     }
 
     /// A whole number within bounds.
+    #[cfg(feature = "data")]
     pub fn within(self, least: u64, most: u64) -> Result<u64, Error> {
         let number = u64::try_from(self.integer()?).ok().filter(|number| (least..=most).contains(number));
         number.ok_or_else(|| self.must_be(&format!("from {least} to {most}")))

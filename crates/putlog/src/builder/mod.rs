@@ -1,3 +1,6 @@
+#[cfg(feature = "data")]
+mod data;
+
 use std::{path::Path, sync::Arc};
 
 use serde::Deserialize;
@@ -11,11 +14,31 @@ use crate::{
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Putlog {
+    #[cfg(feature = "data")]
+    database: Option<crate::Secret>,
+    #[cfg(feature = "data")]
+    schemas: crate::List,
+    #[cfg(feature = "data")]
+    layout: Option<crate::data::Layout>,
+    #[cfg(feature = "data")]
+    caller: indexmap::IndexMap<String, crate::data::Type>,
+    #[cfg(feature = "data")]
+    row_security: indexmap::IndexMap<String, String>,
+    #[cfg(feature = "data")]
+    defaults: crate::data::Defaults,
+    #[cfg(feature = "data")]
+    resources: indexmap::IndexMap<String, crate::data::Resource>,
+    #[cfg(feature = "data")]
+    #[serde(skip)]
+    everything: bool,
+    #[cfg(feature = "data")]
+    #[serde(skip)]
+    overrides_database: bool,
     limits: Limits,
     #[cfg(feature = "mcp")]
     pub(crate) auth: crate::auth::Auth,
     #[cfg(feature = "mcp")]
-    pub(crate) http: crate::mcp::Http,
+    pub(crate) http: crate::auth::Http,
     #[serde(skip)]
     sources: Vec<Arc<dyn Source>>,
     #[serde(skip)]
@@ -60,7 +83,16 @@ impl Putlog {
 
     /// Checks everything, and makes the registry that the surfaces serve.
     pub async fn build(&self) -> Result<Registry, SetupError> {
-        self.checked(Registry::new(&self.sources, self.limits.clone()))
+        #[cfg(feature = "data")]
+        if self.has_data() {
+            return self.build_on(&self.connect().await?);
+        }
+        self.registry(None)
+    }
+
+    fn registry(&self, data: Option<Arc<dyn Source>>) -> Result<Registry, SetupError> {
+        let sources: Vec<_> = data.into_iter().chain(self.sources.iter().cloned()).collect();
+        self.checked(Registry::new(&sources, self.limits.clone()))
     }
 
     /// Fails on the file's own mistakes too, and shows each at its line.

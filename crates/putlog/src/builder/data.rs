@@ -1,0 +1,101 @@
+//! The builder's methods that concern the database.
+
+use std::path::Path;
+
+use super::Putlog;
+use crate::{
+    config::{List, Secret},
+    data::{self, Data, Defaults, Layout, Resource, Settings, Type},
+    tool::{Mistake, Registry, SetupError},
+};
+
+impl Putlog {
+    /// Sets the database: a SQLite path, a `sqlite:`, `postgres:` or `mysql:` URL, or `env:NAME`. It overrides the file's.
+    pub fn database(mut self, database: impl Into<Secret>) -> Self {
+        (self.database, self.overrides_database) = (Some(database.into()), true);
+        self
+    }
+
+    /// Serves every table and view that no [`resource`](Self::resource) lists, with all tools and all columns but the
+    /// secrets, to every caller.
+    pub fn everything(mut self) -> Self {
+        self.everything = true;
+        self
+    }
+
+    /// Chooses PostgreSQL schemas, in place of the login's search path.
+    pub fn schemas(mut self, schemas: impl Into<List>) -> Self {
+        self.schemas = schemas.into();
+        self
+    }
+
+    /// Chooses which tools are listed.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = Some(layout);
+        self
+    }
+
+    /// Declares the type of a caller's attribute, which SQL can then use as `{caller.NAME}`. In TOML this is `[caller]`.
+    pub fn attribute(mut self, name: impl Into<String>, value_type: Type) -> Self {
+        self.caller.insert(name.into(), value_type);
+        self
+    }
+
+    /// Sets a PostgreSQL setting, such as `app.account_id`, to a caller's attribute for each transaction, for policies of
+    /// row-level security to read.
+    pub fn row_security(mut self, setting: impl Into<String>, attribute: impl Into<String>) -> Self {
+        self.row_security.insert(setting.into(), attribute.into());
+        self
+    }
+
+    /// Sets what holds for each resource that does not say otherwise.
+    pub fn defaults(mut self, defaults: Defaults) -> Self {
+        self.defaults = defaults;
+        self
+    }
+
+    /// Adds a resource, or replaces the one of this name.
+    pub fn resource(mut self, name: impl Into<String>, resource: Resource) -> Self {
+        self.resources.insert(name.into(), resource);
+        self
+    }
+
+    /// Changes a resource, such as one from the file, to add what TOML can't say.
+    pub fn amend(mut self, name: impl Into<String>, change: impl FnOnce(Resource) -> Resource) -> Self {
+        let resource = self.resources.entry(name.into()).or_default();
+        *resource = change(std::mem::take(resource));
+        self
+    }
+
+    /// Connects, and checks the settings against the database. [`build`](Self::build) does this itself; call it, and then
+    /// [`build_on`](Self::build_on), to look at the [`Data`] in between.
+    pub async fn connect(&self) -> Result<Data, SetupError> {
+        let Some(database) = &self.database else {
+            return self.checked(Err(Mistake::new("no database is given")
+                .hint("Set `database` to a SQLite path, a URL or `env:NAME`.")
+                .into()));
+        };
+        let settings = Settings {
+            everything: self.everything,
+            layout: self.layout,
+            caller: &self.caller,
+            row_security: &self.row_security,
+            defaults: &self.defaults,
+            resources: &self.resources,
+            limits: &self.limits,
+        };
+        // A path in the file starts at the file, so that it means the same from wherever a client starts the server.
+        let file = self.file.as_ref().filter(|_| !self.overrides_database && !database.is_variable());
+        let folder = file.and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
+        self.checked(data::connect(database, folder, &self.schemas, &settings).await)
+    }
+
+    /// Makes the registry, on a database that is already connected.
+    pub fn build_on(&self, data: &Data) -> Result<Registry, SetupError> {
+        self.registry(Some(std::sync::Arc::new(data.clone())))
+    }
+
+    pub(super) fn has_data(&self) -> bool {
+        self.database.is_some() || self.everything || !self.resources.is_empty()
+    }
+}

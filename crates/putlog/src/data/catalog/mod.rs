@@ -1,0 +1,123 @@
+//! What a database holds, as plain values, and what can be inferred from that alone.
+
+pub(crate) mod links;
+pub(crate) mod names;
+pub(crate) mod secrets;
+
+use super::{LeftOut, value::Kind};
+
+/// A table with more rows than this is too large to scan for a collection.
+pub(crate) const LARGE_TABLE_ROWS: u32 = 10_000;
+
+#[derive(Debug, Default)]
+pub(crate) struct Catalog {
+    /// In a stable order: by schema, then by name.
+    pub tables: Vec<Table>,
+    /// What exists but can't be read.
+    pub skipped: Vec<LeftOut>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    pub schema: Option<String>,
+    pub name: String,
+    pub comment: Option<String>,
+    pub is_view: bool,
+    pub is_large: bool,
+    /// Whether the database's own row-level security applies to it.
+    pub has_row_security: bool,
+    pub columns: Vec<Column>,
+    pub primary_key: Vec<String>,
+    pub indexes: Vec<Index>,
+    pub foreign_keys: Vec<ForeignKey>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Column {
+    pub name: String,
+    pub kind: Kind,
+    pub is_nullable: bool,
+    pub comment: Option<String>,
+    /// The most characters that it holds, where the database enforces that.
+    pub max_length: Option<u32>,
+    /// The type to read it as, where its own lacks the operators of `kind`. The cast can't fail.
+    pub cast: Option<String>,
+    /// The collation to restore after an expression, on an engine that drops it there.
+    pub collation: Option<String>,
+}
+
+/// An index over all rows that can be read in order.
+#[derive(Debug)]
+pub(crate) struct Index {
+    pub columns: Vec<String>,
+    pub is_unique: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ForeignKey {
+    pub columns: Vec<String>,
+    pub schema: Option<String>,
+    pub table: String,
+    /// Empty for the target's key.
+    pub references: Vec<String>,
+    /// Whether the database guarantees that the target exists.
+    pub is_enforced: bool,
+}
+
+impl Column {
+    pub fn new(name: String, kind: Kind, is_nullable: bool) -> Self {
+        Self { name, kind, is_nullable, comment: None, max_length: None, cast: None, collation: None }
+    }
+}
+
+impl Table {
+    /// The position of a column. Letter case counts only where it tells two apart.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let position = |is: &dyn Fn(&str) -> bool| self.columns.iter().position(|column| is(&column.name));
+        position(&|own| own == name).or_else(|| position(&|own| own.eq_ignore_ascii_case(name)))
+    }
+
+    /// The positions of columns, if all are there.
+    pub fn columns_at(&self, names: &[String]) -> Option<Vec<usize>> {
+        names.iter().map(|name| self.column(name)).collect()
+    }
+
+    /// The primary key, or else the narrowest unique index on columns that can't be null.
+    pub fn key(&self) -> Vec<usize> {
+        if !self.primary_key.is_empty() {
+            return self.columns_at(&self.primary_key).unwrap_or_default();
+        }
+        let unique = self.indexes.iter().filter(|index| index.is_unique);
+        let usable = unique.filter_map(|index| self.columns_at(&index.columns)).filter(|columns| {
+            columns.iter().map(|&at| &self.columns[at]).all(|column| !column.is_nullable && column.kind != Kind::Json)
+        });
+        usable.min_by_key(|columns| (columns.len(), columns.clone())).unwrap_or_default()
+    }
+
+    fn all_indexes(&self) -> impl Iterator<Item = (&[String], bool)> {
+        let others = self.indexes.iter().map(|index| (index.columns.as_slice(), index.is_unique));
+        [(self.primary_key.as_slice(), true)].into_iter().chain(others).filter(|(columns, _)| !columns.is_empty())
+    }
+
+    fn is_among(&self, name: &str, columns: &[usize]) -> bool {
+        self.column(name).is_some_and(|at| columns.contains(&at))
+    }
+
+    /// Whether an index starts with one of these columns.
+    pub fn is_indexed(&self, columns: &[usize]) -> bool {
+        self.all_indexes().any(|(names, _)| self.is_among(&names[0], columns))
+    }
+
+    /// Whether no two rows agree on all of these columns.
+    pub fn is_unique(&self, columns: &[usize]) -> bool {
+        self.all_indexes().any(|(names, unique)| unique && names.iter().all(|name| self.is_among(name, columns)))
+    }
+
+    /// The name as an operator would write it.
+    pub fn full_name(&self) -> String {
+        match self.schema.as_deref() {
+            None | Some("public") => self.name.clone(),
+            Some(schema) => format!("{schema}.{}", self.name),
+        }
+    }
+}

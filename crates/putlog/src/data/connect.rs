@@ -1,0 +1,75 @@
+//! From settings to a database that is ready to serve.
+
+use std::{path::Path, sync::Arc};
+
+use futures_util::{StreamExt, stream};
+
+use super::{
+    Data, Database,
+    driver::{self, Driver, Failure, Pool},
+    resource::{self, Check, Loaded, Viewer},
+    settings::Settings,
+    sql::{self, Writer},
+    tools,
+};
+use crate::{
+    config::Secret,
+    tool::{Caller, Mistake, SetupError},
+};
+
+/// A relative path in `database` starts at `folder`.
+pub(crate) async fn connect(
+    database: &Secret,
+    folder: &Path,
+    schemas: &[String],
+    settings: &Settings<'_>,
+) -> Result<Data, SetupError> {
+    SetupError::unless_empty(settings.limits.mistakes())?;
+    let opened = database.reveal().and_then(|database| driver::open(&database, folder, settings.limits));
+    let driver: Arc<dyn Driver> = opened.map_err(|mistake| mistake.at(["database"]))?.into();
+    let pool = Pool::new(driver.clone(), settings.limits);
+    let (catalog, dialect) = driver.introspect(&pool, schemas).await?;
+
+    let Loaded { model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.lexicon());
+    if !dialect.has_row_security() && !settings.row_security.is_empty() {
+        mistakes.push(
+            Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
+        );
+    }
+    let database = Arc::new(Database { name: driver.name(), pool, dialect, catalog, model });
+    let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
+    let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
+    for outcome in outcomes {
+        mistakes.extend(outcome?);
+    }
+    SetupError::unless_empty(mistakes)?;
+    Ok(Data { tools: tools::all(&database).into_iter().map(Arc::new).collect(), database })
+}
+
+/// Has the database judge a piece of the operator's SQL alone, so that it can never capture a name from an outer query.
+async fn run(database: &Database, check: &Check) -> Result<Option<Mistake>, SetupError> {
+    let caller = Caller::anonymous();
+    let mut writer = Writer::new(Viewer { model: &database.model, caller: &caller }, &*database.dialect, Vec::new());
+    writer.is_checking = true;
+    let statement = sql::check(&mut writer, check)
+        .and_then(|sql| writer.finish(&sql))
+        .map_err(|error| Mistake::new(error.message).at(&check.path))?;
+    match database.pool.run_for_setup(&statement).await {
+        Ok(_) => Ok(None),
+        Err(Failure::Sql(cause)) => {
+            let columns = &database.catalog.tables[database.model.resources[check.resource].table].columns;
+            let mistake = Mistake::new(format!("the database refuses this SQL: {cause}")).at(&check.path);
+            Ok(Some(match unknown_column(&cause) {
+                Some(name) => mistake.hint(crate::tool::suggest(name, columns.iter().map(|column| &column.name))),
+                None => mistake,
+            }))
+        }
+        Err(failure) => Err(failure.into()),
+    }
+}
+
+/// The name in "no such column: x", "column \"x\" does not exist" or "Unknown column 'x'".
+fn unknown_column(message: &str) -> Option<&str> {
+    let (_, rest) = message.split_once("column")?;
+    rest.split([' ', ':', '"', '\'']).find(|word| !word.is_empty())
+}

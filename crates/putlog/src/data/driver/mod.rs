@@ -1,0 +1,117 @@
+//! Talking to a database: connect, introspect, run, cancel. Every session is read-only.
+
+mod pool;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::path::Path;
+
+pub(crate) use pool::Pool;
+
+use super::{
+    catalog::Catalog,
+    sql::{Dialect, Statement},
+    value::Cell,
+};
+use crate::tool::{BoxFuture, Code, Error, Limits, Mistake, SetupError};
+
+pub(crate) type Row = Vec<Cell>;
+
+/// One database, and the way to reach it.
+pub(crate) trait Driver: Send + Sync + 'static {
+    /// What to call the database in messages. It holds no credentials.
+    fn name(&self) -> String;
+
+    fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>>;
+
+    /// Reads the catalog, in a fixed number of round trips. `schemas` is empty for the login's own.
+    fn introspect<'a>(
+        &'a self,
+        pool: &'a Pool,
+        schemas: &'a [String],
+    ) -> BoxFuture<'a, Result<(Catalog, Box<dyn Dialect>), Failure>>;
+}
+
+/// A read-only session with a statement timeout.
+pub(crate) trait Connection: Send {
+    fn run<'a>(&'a mut self, statement: &'a Statement) -> BoxFuture<'a, Result<Vec<Row>, Failure>>;
+
+    /// Whether it is known to be of no further use.
+    fn is_closed(&self) -> bool;
+
+    /// Stops the statement of a `run` that was dropped, and closes. It must not block.
+    fn abandon(self: Box<Self>);
+}
+
+/// Why a statement gave no rows. The texts are for the log, and hold no credentials and no bound values.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+pub(crate) enum Failure {
+    /// The connection is gone. Another may work.
+    Disconnected(String),
+    /// The database can't be reached, or can't take more.
+    Unavailable(String),
+    /// The address or the credentials are wrong, which waiting will not mend.
+    Refused(String),
+    Timeout,
+    /// The database could not read a bound value as its column's type.
+    BadValue,
+    Sql(String),
+}
+
+/// The driver for a SQLite path, or a `sqlite:`, `postgres:` or `mysql:` URL. A relative path starts at `folder`.
+#[cfg_attr(not(feature = "sqlite"), expect(unused_variables))]
+pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box<dyn Driver>, Mistake> {
+    let scheme = database.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+    let missing = |feature: &str| {
+        Mistake::new(format!("this build has no {feature} driver")).hint(format!("Enable the `{feature}` feature."))
+    };
+    match scheme.as_deref() {
+        #[cfg(feature = "postgres")]
+        Some("postgres" | "postgresql") => Ok(Box::new(postgres::Postgres::new(database, limits)?)),
+        #[cfg(not(feature = "postgres"))]
+        Some("postgres" | "postgresql") => Err(missing("postgres")),
+        Some("mysql" | "mariadb") => Err(missing("mysql")),
+        // Neither is repeated in the message, since it may hold a password.
+        _ if database.contains("://") && !matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))
+            || database.contains("password=") =>
+        {
+            Err(Mistake::new("the database is of an unknown kind")
+                .hint("Give a SQLite path, or a URL that starts with postgres://, mysql:// or sqlite:."))
+        }
+        #[cfg(feature = "sqlite")]
+        _ if !database.is_empty() => Ok(Box::new(sqlite::Sqlite::new(database, folder, limits)?)),
+        _ if database.is_empty() => Err(Mistake::new("the database is empty").hint("Give a SQLite path or a URL.")),
+        _ => Err(missing("sqlite")),
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Timeout => Self::timeout(),
+            Failure::BadValue => Self::invalid("The database could not read a value as its column's type.")
+                .hint("Spell it as results do."),
+            Failure::Sql(cause) => Self::internal(cause),
+            Failure::Disconnected(cause) | Failure::Unavailable(cause) | Failure::Refused(cause) => {
+                tracing::warn!(?cause, "the database is unavailable");
+                Self::new(Code::Unavailable, "The database is unavailable or busy.").hint("Try again shortly.")
+            }
+        }
+    }
+}
+
+impl From<Failure> for SetupError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Disconnected(cause) | Failure::Unavailable(cause) => Self::Unavailable(cause),
+            Failure::Timeout => Self::Unavailable("it did not answer in time".to_owned()),
+            Failure::BadValue => Mistake::new("the database could not read a setting's value").into(),
+            Failure::Refused(cause) | Failure::Sql(cause) => {
+                Mistake::new(format!("can't read the database: {cause}")).at(["database"]).into()
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+-- The whole catalog as one JSON document. $1 is a JSON array of schemas, or an empty one for the search path.
+WITH RECURSIVE schemas AS (
+  SELECT oid, nspname FROM pg_namespace
+  WHERE CASE WHEN $1::jsonb = '[]' THEN nspname = ANY (current_schemas(false)) ELSE $1::jsonb ? nspname::text END
+), relations AS (
+  SELECT c.*, s.nspname FROM pg_class c JOIN schemas s ON s.oid = c.relnamespace
+  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+    AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')
+), family (root, oid) AS (
+  SELECT oid, oid FROM relations
+  UNION ALL
+  SELECT f.root, i.inhrelid FROM family f JOIN pg_inherits i ON i.inhparent = f.oid
+    JOIN pg_class c ON c.oid = i.inhrelid AND c.relispartition
+), attributes AS (
+  SELECT a.* FROM pg_attribute a JOIN relations r ON r.oid = a.attrelid WHERE a.attnum > 0 AND NOT a.attisdropped
+), used (oid) AS (
+  SELECT DISTINCT atttypid FROM attributes
+  UNION
+  SELECT CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END FROM used u JOIN pg_type t ON t.oid = u.oid
+)
+SELECT json_build_object(
+  'encoding', current_setting('server_encoding'),
+  'schemas', ARRAY(SELECT nspname FROM schemas),
+  'types', ARRAY(
+    SELECT json_build_object(
+      'id', t.oid::int8, 'name', t.typname, 'sql', format('%I.%I', n.nspname, t.typname),
+      'is_builtin', n.nspname = 'pg_catalog', 'category', t.typcategory, 'base', t.typbasetype::int8,
+      'modifier', t.typtypmod, 'element', t.typelem::int8,
+      'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+      'is_ordered', t.typtype IN ('r', 'm') OR t.typname = 'cidr' OR EXISTS (
+        SELECT FROM pg_opclass o JOIN pg_am m ON m.oid = o.opcmethod
+        WHERE m.amname = 'btree' AND o.opcdefault AND o.opcintype = t.oid AND pg_opclass_is_visible(o.oid)))
+    FROM used u JOIN pg_type t ON t.oid = u.oid JOIN pg_namespace n ON n.oid = t.typnamespace),
+  'tables', ARRAY(
+    SELECT json_build_object(
+      'id', r.oid::int8, 'schema', r.nspname, 'name', r.relname, 'comment', d.description,
+      'is_view', r.relkind IN ('v', 'f'), 'is_populated', r.relispopulated, 'has_row_security', r.relrowsecurity,
+      'is_usable', has_schema_privilege(r.relnamespace, 'USAGE'), 'rows', size.rows)
+    FROM relations r
+    LEFT JOIN pg_description d ON d.objoid = r.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
+    JOIN (SELECT f.root, sum(greatest(c.reltuples, pg_stat_get_live_tuples(c.oid)))::float8 AS rows
+          FROM family f JOIN pg_class c ON c.oid = f.oid GROUP BY f.root) size ON size.root = r.oid
+    ORDER BY r.nspname COLLATE "C", r.relname COLLATE "C"),
+  'columns', ARRAY(
+    SELECT json_build_array(a.attrelid::int8, a.attname, a.atttypid::int8, a.atttypmod, a.attnotnull, d.description,
+      has_column_privilege(a.attrelid, a.attnum, 'SELECT'))
+    FROM attributes a
+    LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
+    ORDER BY a.attrelid, a.attnum),
+  'indexes', ARRAY(
+    -- A partition's own unique index says nothing about the other partitions.
+    SELECT json_build_array(f.root::int8, i.indisprimary AND f.root = f.oid, i.indisunique AND f.root = f.oid, ARRAY(
+      SELECT a.attname FROM unnest(i.indkey::int2[]) WITH ORDINALITY k (number, place)
+      LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.number
+      WHERE k.place <= i.indnkeyatts ORDER BY k.place))
+    FROM pg_index i JOIN family f ON f.oid = i.indrelid JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am m ON m.oid = c.relam
+    WHERE i.indisvalid AND i.indpred IS NULL AND m.amname IN ('btree', 'hash') AND NOT c.relispartition
+    ORDER BY c.relname),
+  'foreign_keys', ARRAY(
+    SELECT json_build_array(f.root::int8, target.root::int8, k.convalidated AND f.root = f.oid,
+      ARRAY(SELECT a.attname FROM unnest(k.conkey) WITH ORDINALITY c (number, place)
+            JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = c.number ORDER BY c.place),
+      ARRAY(SELECT a.attname FROM unnest(k.confkey) WITH ORDINALITY c (number, place)
+            JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = c.number ORDER BY c.place))
+    FROM pg_constraint k JOIN family f ON f.oid = k.conrelid JOIN family target ON target.oid = k.confrelid
+    WHERE k.contype = 'f' AND k.conparentid = 0
+    ORDER BY f.root <> f.oid, k.conname)
+)::text

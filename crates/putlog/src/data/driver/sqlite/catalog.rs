@@ -1,0 +1,122 @@
+//! Reading SQLite's catalog. The database is in this process, so asking table by table costs no round trip, and one
+//! broken view fails alone.
+
+use rusqlite::{Connection, ErrorCode, Result};
+
+use crate::data::{
+    LeftOut,
+    catalog::{Catalog, Column, ForeignKey, Index, LARGE_TABLE_ROWS, Table},
+    sql::{Dialect, sqlite::Sqlite},
+    value::Kind,
+};
+
+const TABLES: &str = "
+    SELECT list.name, list.type, list.wr, coalesce(schema.sql, '')
+    FROM pragma_table_list list JOIN sqlite_schema schema ON schema.name = list.name AND schema.type IN ('table', 'view')
+    WHERE list.schema = 'main' AND list.type <> 'shadow' AND list.name NOT LIKE 'sqlite!_%' ESCAPE '!'
+    ORDER BY list.name";
+const COLUMNS: &str = "SELECT name, type, \"notnull\", pk FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid";
+const INDEXES: &str = "
+    SELECT list.name, list.\"unique\", info.name
+    FROM pragma_index_list(?1) list, pragma_index_info(list.name) info
+    WHERE NOT list.partial ORDER BY list.name, info.seqno";
+const FOREIGN_KEYS: &str = "SELECT seq, \"table\", \"from\", \"to\" FROM pragma_foreign_key_list(?1) ORDER BY id, seq";
+
+pub(super) fn read(connection: &Connection) -> Result<Catalog> {
+    let _snapshot = connection.unchecked_transaction()?;
+    let listed: Vec<(String, String, bool, String)> =
+        connection.prepare(TABLES)?.query_map([], |row| row.try_into())?.collect::<Result<_>>()?;
+    let mut catalog = Catalog::default();
+    for (name, kind, is_without_rowid, definition) in listed {
+        let mut table = Table { name, is_view: kind == "view", ..Table::default() };
+        match describe(connection, &mut table, is_without_rowid, &definition.to_lowercase()) {
+            Ok(()) => catalog.tables.push(table),
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => return Err(error),
+            Err(rusqlite::Error::SqlInputError { msg, .. }) => {
+                catalog.skipped.push(LeftOut::new(table.name, format!("it can't be read: {msg}")))
+            }
+            Err(error) => catalog.skipped.push(LeftOut::new(table.name, format!("it can't be read: {error}"))),
+        }
+    }
+    Ok(catalog)
+}
+
+fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, definition: &str) -> Result<()> {
+    let (name, quoted) = (table.name.clone(), Sqlite.quote(&table.name));
+    connection.prepare(&format!("SELECT * FROM {quoted}"))?;
+    // A view's size is not known without running it.
+    table.is_large = table.is_view
+        || connection.prepare(&format!("SELECT 1 FROM {quoted} LIMIT 1 OFFSET {LARGE_TABLE_ROWS}"))?.exists([])?;
+
+    let mut columns: Vec<(String, String, bool, u32)> =
+        connection.prepare_cached(COLUMNS)?.query_map([&name], |row| row.try_into())?.collect::<Result<_>>()?;
+    let key_width = columns.iter().filter(|column| column.3 > 0).count();
+    for (column, declared, is_not_null, place_in_key) in &columns {
+        // Any other primary key can hold nulls, for historical reasons.
+        let is_rowid =
+            *place_in_key > 0 && (is_without_rowid || (key_width == 1 && declared.eq_ignore_ascii_case("integer")));
+        let lowered = column.to_lowercase();
+        let is_checked_json =
+            ["", "\"", "`"].iter().any(|quote| definition.contains(&format!("json_valid({quote}{lowered}{quote})")));
+        let collation =
+            connection.column_metadata(None, name.as_str(), column.as_str()).ok().and_then(|metadata| metadata.1);
+        let collation = collation
+            .map(|collation| collation.to_string_lossy().to_uppercase())
+            .filter(|collation| collation != "BINARY");
+        // An application's own collation is not here, and SQLite refuses to compare by it.
+        let collation =
+            collation.map(|own| if ["NOCASE", "RTRIM"].contains(&own.as_str()) { own } else { "BINARY".to_owned() });
+        let kind = if is_checked_json { Kind::Json } else { kind(declared) };
+        table.columns.push(Column { collation, ..Column::new(column.clone(), kind, !is_not_null && !is_rowid) });
+    }
+    columns.retain(|column| column.3 > 0);
+    columns.sort_by_key(|column| column.3);
+    table.primary_key = columns.into_iter().map(|column| column.0).collect();
+
+    let parts: Vec<(String, bool, Option<String>)> =
+        connection.prepare_cached(INDEXES)?.query_map([&name], |row| row.try_into())?.collect::<Result<_>>()?;
+    for index in parts.chunk_by(|a, b| a.0 == b.0) {
+        let columns: Vec<String> = index.iter().map_while(|part| part.2.clone()).collect();
+        table.indexes.extend(
+            (!columns.is_empty()).then_some(Index { is_unique: index[0].1 && columns.len() == index.len(), columns }),
+        );
+    }
+
+    let parts: Vec<(u32, String, String, Option<String>)> =
+        connection.prepare_cached(FOREIGN_KEYS)?.query_map([&name], |row| row.try_into())?.collect::<Result<_>>()?;
+    for key in parts.chunk_by(|_, next| next.0 > 0) {
+        table.foreign_keys.push(ForeignKey {
+            columns: key.iter().map(|part| part.2.clone()).collect(),
+            schema: None,
+            table: key[0].1.clone(),
+            references: key.iter().filter_map(|part| part.3.clone()).collect(),
+            // Each connection that writes decides for itself whether to check.
+            is_enforced: false,
+        });
+    }
+    Ok(())
+}
+
+/// SQLite takes any words for a type, so this goes by what they usually mean.
+fn kind(declared: &str) -> Kind {
+    let declared = declared.to_lowercase();
+    let has = |words: &[&str]| words.iter().any(|word| declared.contains(word));
+    let sizes: Vec<u32> = declared.split(['(', ',', ')']).skip(1).filter_map(|size| size.trim().parse().ok()).collect();
+    match declared.as_str() {
+        "tinyint(1)" | "bit" | "bit(1)" => Kind::Boolean,
+        _ if has(&["bool"]) => Kind::Boolean,
+        _ if has(&["datetime", "timestamp"]) => Kind::Timestamp { zoned: false },
+        _ if declared.starts_with("date") => Kind::Date,
+        _ if declared.starts_with("time") => Kind::Time,
+        _ if has(&["json"]) => Kind::Json,
+        _ if has(&["interval", "point"]) => Kind::Other { ordered: true },
+        _ if has(&["int", "serial"]) => Kind::INTEGER,
+        _ if has(&["char", "clob", "text", "uuid", "guid", "string"]) => Kind::Text,
+        _ if has(&["blob", "binary", "bytea"]) => Kind::Binary,
+        _ if has(&["real", "floa", "doub"]) => Kind::Float { single: false },
+        _ if has(&["dec", "numeric", "money"]) => {
+            Kind::Decimal { scale: sizes.get(1).map(|scale| (*scale).min(100)).or(sizes.first().map(|_| 0)) }
+        }
+        _ => Kind::Other { ordered: true },
+    }
+}

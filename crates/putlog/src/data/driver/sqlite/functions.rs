@@ -1,0 +1,142 @@
+//! What SQLite lacks to be exact: one spelling of a moment, decimal sums, and case beyond ASCII.
+
+use bigdecimal::BigDecimal;
+use jiff::ToSpan;
+use rusqlite::{
+    Connection, Result,
+    functions::{Aggregate, Context, FunctionFlags},
+    types::ValueRef,
+};
+
+use super::{cell, value};
+use crate::data::value::{Cell, Moment, Period, time_of_day};
+
+pub(super) fn register(connection: &Connection) -> Result<()> {
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+    // What can't be read as a moment stays as it is stored.
+    let of_moment = |name: &str, arguments, spell: fn(Moment, &Context<'_>) -> Option<String>| {
+        connection.create_scalar_function(name, arguments, flags, move |call| {
+            let spelled = moment(call.get_raw(0)).and_then(|moment| spell(moment, call));
+            Ok(value(spelled.map_or_else(|| cell(call.get_raw(0)), Cell::Text)))
+        })
+    };
+    of_moment("putlog_moment", 1, |moment, _| Some(moment.canonical()))?;
+    of_moment("putlog_zoned_moment", 1, |moment, _| {
+        Some(moment.canonical() + if moment.has_zone { " UTC" } else { "" })
+    })?;
+    of_moment("putlog_period", 2, |moment, call| {
+        Some(Period::ALL.get(usize::from(call.get::<u8>(1).ok()?))?.start(moment.at.date()).to_string())
+    })?;
+
+    connection.create_scalar_function("putlog_time", 1, flags, |call| {
+        let time = call.get_raw(0).as_str().ok().and_then(time_of_day);
+        Ok(value(time.map_or_else(|| cell(call.get_raw(0)), |time| Cell::Text(time.to_string()))))
+    })?;
+    // The day so many days from a moment, or else a value beyond all others in that direction.
+    connection.create_scalar_function("putlog_margin", 2, flags, |call| {
+        let days: i16 = call.get(1)?;
+        let day = moment(call.get_raw(0))
+            .and_then(|moment| moment.at.date().checked_add(days.days()).ok())
+            .filter(|day| day.year() > 0);
+        Ok(value(day.map_or_else(
+            || if days < 0 { "".into() } else { Cell::Bytes(vec![0xFF; 64]) },
+            |day| Cell::Text(day.to_string()),
+        )))
+    })?;
+    connection.create_scalar_function("putlog_fold", 1, flags, |call| {
+        Ok(value(match call.get_raw(0) {
+            ValueRef::Text(text) => Cell::Text(if text.is_ascii() {
+                String::from_utf8_lossy(text).into_owned()
+            } else {
+                fold(&String::from_utf8_lossy(text))
+            }),
+            other => cell(other),
+        }))
+    })?;
+    connection.create_aggregate_function("putlog_sum", 1, flags, Sum)?;
+    connection.create_aggregate_function("putlog_gather", -1, flags, Gather)
+}
+
+fn moment(value: ValueRef<'_>) -> Option<Moment> {
+    match value {
+        ValueRef::Text(text) => Moment::parse(std::str::from_utf8(text).ok()?),
+        other => Moment::stored(&cell(other)),
+    }
+}
+
+/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
+fn fold(text: &str) -> String {
+    let upper =
+        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
+    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
+}
+
+/// The sum of the decimals that the stored numbers stand for, as text.
+struct Sum;
+
+/// Most amounts are whole millionths, which add up quickly. The rest go the slow way.
+#[derive(Default)]
+struct Total {
+    millionths: i128,
+    rest: BigDecimal,
+    is_started: bool,
+}
+
+impl Aggregate<Total, Option<String>> for Sum {
+    fn init(&self, _: &mut Context<'_>) -> Result<Total> {
+        Ok(Total::default())
+    }
+
+    fn step(&self, call: &mut Context<'_>, total: &mut Total) -> Result<()> {
+        match call.get_raw(0) {
+            ValueRef::Null => return Ok(()),
+            ValueRef::Integer(number) => total.millionths += i128::from(number) * 1_000_000,
+            ValueRef::Real(number) if number.abs() < 1e9 && (number * 1e6).round() / 1e6 == number => {
+                total.millionths += (number * 1e6).round() as i128
+            }
+            // Text that is no number counts as 0, as it does in SQLite's own sum.
+            other => {
+                total.rest += Some(cell(other).text())
+                    .filter(|text| text.len() < 400 && !text.contains(['e', 'E']))
+                    .and_then(|text| text.parse::<BigDecimal>().ok())
+                    .unwrap_or_default()
+            }
+        }
+        total.is_started = true;
+        Ok(())
+    }
+
+    fn finalize(&self, _: &mut Context<'_>, total: Option<Total>) -> Result<Option<String>> {
+        let total = total.filter(|total| total.is_started);
+        Ok(total.map(|total| (BigDecimal::new(total.millionths.into(), 6) + total.rest).normalized().to_plain_string()))
+    }
+}
+
+/// All arguments of all rows, as one JSON array. Unlike `json_group_array`, it takes any stored value.
+struct Gather;
+
+impl Aggregate<Vec<u8>, String> for Gather {
+    fn init(&self, _: &mut Context<'_>) -> Result<Vec<u8>> {
+        Ok(Vec::with_capacity(128))
+    }
+
+    fn step(&self, call: &mut Context<'_>, json: &mut Vec<u8>) -> Result<()> {
+        for at in 0..call.len() {
+            json.push(if json.is_empty() { b'[' } else { b',' });
+            let written = match call.get_raw(at) {
+                ValueRef::Null => serde_json::to_writer(&mut *json, &()),
+                ValueRef::Integer(number) => serde_json::to_writer(&mut *json, &number),
+                ValueRef::Real(number) => serde_json::to_writer(&mut *json, &number),
+                ValueRef::Text(text) | ValueRef::Blob(text) => {
+                    serde_json::to_writer(&mut *json, &String::from_utf8_lossy(text))
+                }
+            };
+            written.map_err(|cause| rusqlite::Error::UserFunctionError(cause.into()))?;
+        }
+        Ok(())
+    }
+
+    fn finalize(&self, _: &mut Context<'_>, json: Option<Vec<u8>>) -> Result<String> {
+        Ok(json.and_then(|json| String::from_utf8(json).ok()).map_or_else(|| "[]".to_owned(), |json| json + "]"))
+    }
+}

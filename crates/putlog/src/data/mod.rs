@@ -1,0 +1,81 @@
+//! Read-only list, show and aggregate tools, made from a database.
+//!
+//! The types here are the settings of `putlog.toml`, with a builder method for each key. [`Putlog`](crate::Putlog) takes them.
+
+mod catalog;
+mod connect;
+mod driver;
+mod overview;
+mod plan;
+mod present;
+mod resource;
+mod settings;
+mod sql;
+mod tools;
+mod value;
+
+use std::sync::Arc;
+
+pub(crate) use connect::connect;
+pub use overview::{LeftOut, Overview, ResourceOverview};
+pub(crate) use settings::Settings;
+pub use settings::{
+    Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Names, Operation, Operator, Presenter,
+    Resource, RowRule, Rows, SavedView, SavedViews, Search, ShowTool, StoredCode, Type, View, ViewStore,
+};
+
+use crate::tool::{Call, Code, Error, Offer, Output, SetupError, Source, Tool};
+
+/// A connected database and its tools, from [`Putlog::connect`](crate::Putlog::connect). Clones share the connections.
+#[derive(Clone)]
+pub struct Data {
+    database: Arc<Database>,
+    tools: Arc<[Arc<tools::DataTool>]>,
+}
+
+struct Database {
+    name: String,
+    pool: driver::Pool,
+    dialect: Box<dyn sql::Dialect>,
+    catalog: catalog::Catalog,
+    model: resource::Model,
+}
+
+/// One statement of a call, and how the database runs it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explained {
+    /// The SQL.
+    pub sql: String,
+    /// The bound values, in order.
+    pub values: Vec<String>,
+    /// The database's plan, line by line.
+    pub plan: Vec<String>,
+}
+
+impl Data {
+    /// Runs a call, and gives its statements beside its result. This is for the operator: it shows the rules' SQL, and
+    /// passes by the registry's rate limit and audit record.
+    pub async fn explain(&self, call: &Call) -> (Vec<Explained>, Result<Output, Error>) {
+        let is_called = |tool: &&Arc<tools::DataTool>| {
+            tool.name() == call.tool && tool.offer(&call.caller, call.surface) != Offer::Withheld
+        };
+        let Some(tool) = self.tools.iter().find(is_called) else {
+            return (Vec::new(), Err(Error::new(Code::UnknownTool, "This caller has no data tool of that name.")));
+        };
+        let mut session = tool.session(call);
+        session.explained = Some(Vec::new());
+        let result = tokio::time::timeout(self.database.model.limits.timeout(), tool.run(&mut session)).await;
+        (session.explained.unwrap_or_default(), result.unwrap_or_else(|_| Err(Error::timeout())))
+    }
+}
+
+impl Source for Data {
+    fn tools(&self) -> Result<Vec<Arc<dyn Tool>>, SetupError> {
+        Ok(self.tools.iter().map(|tool| tool.clone() as Arc<dyn Tool>).collect())
+    }
+
+    fn instructions(&self) -> Option<String> {
+        Some(tools::INSTRUCTIONS.to_owned())
+    }
+}

@@ -1,0 +1,118 @@
+use crate::{
+    data::resource::{Column, Field, Link, Resource, Shape, Viewer},
+    tool::Error,
+};
+
+const MOST_LINKS: usize = 3;
+
+/// A name such as `album.artist.name`: associations, and then a field of the last one's target.
+pub(crate) struct Path<'a> {
+    pub links: Vec<&'a Link>,
+    pub resource: &'a Resource,
+    pub field: Field,
+}
+
+impl<'a> Path<'a> {
+    /// `argument` is what errors call the path.
+    pub(super) fn read(viewer: Viewer<'a>, root: &'a Resource, argument: &str, text: &str) -> Result<Self, Error> {
+        let text = text.trim().to_lowercase();
+        let steps: Vec<&str> = text.splitn(MOST_LINKS + 2, '.').collect();
+        if steps.len() > MOST_LINKS + 1 {
+            return Err(Error::invalid(format!(
+                "A path in `{argument}` goes through more than {MOST_LINKS} associations."
+            ))
+            .hint("Start from a resource that is nearer to the column, or take two calls."));
+        }
+        let (mut links, mut resource) = (Vec::new(), root);
+        let unknown = |resource: &'a Resource, step: &str| {
+            let error = Error::unknown(
+                &format!("column of `{}` in `{argument}`", resource.name),
+                step,
+                viewer.field_names(resource),
+            );
+            match elsewhere(viewer, resource, step) {
+                Some(path) => error.hint(format!("From `{}`, it is `{path}`.", resource.name)),
+                None => error,
+            }
+        };
+        let (last, through) = steps.split_last().unwrap_or((&"", &[]));
+        for step in through {
+            let link = resource
+                .link_named(step)
+                .map(|at| &resource.links[at])
+                .filter(|link| link.is_exposed && viewer.knows(resource, link));
+            let link = match link {
+                Some(link) if viewer.follows(resource, link) => link,
+                None if viewer.field(resource, step).is_none() => return Err(unknown(resource, step)),
+                _ => {
+                    return Err(Error::invalid(format!("In `{argument}`, no path goes through `{step}`."))
+                        .hint(format!("Use `{step}` alone.")));
+                }
+            };
+            resource = link.hops().iter().fold(resource, |_, hop| viewer.model.target(hop));
+            links.push(link);
+        }
+        // A reference calls its key `id`, whatever the key's own name is.
+        let key = || {
+            if let ("id", &[key]) = (*last, &resource.key[..]) {
+                viewer.field(resource, &resource.columns[key].name)
+            } else {
+                None
+            }
+        };
+        let field = viewer.field(resource, last).or_else(key).ok_or_else(|| unknown(resource, last))?;
+        Ok(Self { links, resource, field })
+    }
+
+    /// The column at the end. A path that ends at an association goes on to its key.
+    pub(super) fn into_column(
+        mut self,
+        viewer: Viewer<'a>,
+        argument: &str,
+    ) -> Result<(Vec<&'a Link>, &'a Column), Error> {
+        let link = match self.field {
+            Field::Column(at) => return Ok((self.links, &self.resource.columns[at])),
+            Field::Link(at) => &self.resource.links[at],
+        };
+        let target = link.hops().last().map(|hop| viewer.model.target(hop));
+        let column = match (&link.shape, target) {
+            (Shape::Polymorphic(link), _) => Some(&self.resource.columns[link.id_column]),
+            (Shape::BelongsTo(hop), Some(target))
+                if hop.far == target.key
+                    && hop.near.len() == 1
+                    && viewer.reads(&self.resource.columns[hop.near[0]]) =>
+            {
+                Some(&self.resource.columns[hop.near[0]])
+            }
+            (_, Some(target)) if target.key.len() == 1 && viewer.follows(self.resource, link) => {
+                self.links.push(link);
+                Some(&target.columns[target.key[0]])
+            }
+            _ => None,
+        };
+        let column = column.filter(|column| viewer.reads(column)).ok_or_else(|| {
+            Error::invalid(format!("In `{argument}`, `{}` has no single id to compare.", link.name))
+                .hint(format!("Name one of its columns, as `{}.COLUMN`.", link.name))
+        })?;
+        Ok((self.links, column))
+    }
+}
+
+/// The shortest path of belongs-tos to a field of this name.
+fn elsewhere<'a>(viewer: Viewer<'a>, root: &'a Resource, name: &str) -> Option<String> {
+    let mut level = vec![(String::new(), root)];
+    for _ in 0..MOST_LINKS {
+        let onward = |(path, resource): &(String, &'a Resource)| {
+            let open = resource.links.iter().filter(|link| link.is_exposed && viewer.follows(resource, link));
+            open.filter_map(|link| Some((format!("{path}{}.", link.name), viewer.model.target(link.to_one()?))))
+                .collect::<Vec<_>>()
+        };
+        level = level.iter().flat_map(onward).take(500).collect();
+        let mut found = level.iter().filter(|(_, resource)| viewer.field(resource, name).is_some());
+        if let Some((path, _)) = found.next() {
+            // Where several lead to such a column, a guess could mislead.
+            return found.next().is_none().then(|| format!("{path}{name}"));
+        }
+    }
+    None
+}

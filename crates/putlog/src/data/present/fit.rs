@@ -1,0 +1,91 @@
+//! Whole results, made to fit the size limit.
+
+use serde_json::Value;
+
+use super::Presentation;
+use crate::{
+    data::{driver::Row, plan::LIST_TEXT_CHARS},
+    tool::{Code, Error, Object, Output},
+};
+
+/// Cutting text shorter than this saves nothing, since the marker takes as much.
+const SHORTEST_CUT: u64 = 40;
+
+/// What a page says about itself.
+pub(crate) struct Paging<'a> {
+    pub page: u64,
+    pub limit: u64,
+    /// `None` on a walk by cursor.
+    pub total: Option<u64>,
+    pub most_counted: Option<u64>,
+    pub filtered_by: &'a [String],
+}
+
+impl Presentation<'_> {
+    /// `{"record": …}`, with up to `most` characters of each text.
+    pub fn single(&self, row: &Row, most: u64) -> Result<Output, Error> {
+        let render = |chars| Some(Object::from_iter([("record".to_owned(), self.record(row, chars)?.into())]));
+        self.fit(most, render).map(|output| output.rows(1)).ok_or_else(|| too_large(None))
+    }
+
+    /// A page whose rows are the member `name`. `next_cursor` gives the cursor that follows some first rows.
+    pub fn page(
+        &self,
+        name: &str,
+        rows: &[Row],
+        paging: &Paging<'_>,
+        next_cursor: impl Fn(&[Row]) -> Option<Value>,
+    ) -> Result<Output, Error> {
+        let render = |rows: &[Row], chars: u64| {
+            let records =
+                rows.iter().map(|row| self.record(row, chars).map(Value::Object)).collect::<Option<Value>>()?;
+            let mut members = vec![(name, records)];
+            if let Some(total) = paging.total {
+                let (count, pages) = match paging.most_counted.filter(|most| total > *most) {
+                    Some(most) => (format!(">{most}").into(), Value::Null),
+                    None => (total.into(), total.div_ceil(paging.limit).into()),
+                };
+                members.extend([("page", paging.page.into()), ("total_count", count), ("total_pages", pages)]);
+            }
+            members.extend((!paging.filtered_by.is_empty()).then(|| ("filtered_by", paging.filtered_by.into())));
+            members.extend(next_cursor(rows).map(|cursor| ("next_cursor", cursor)));
+            Some(members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        };
+        self.fit(LIST_TEXT_CHARS, |chars| render(rows, chars)).map(|output| output.rows(rows.len())).ok_or_else(|| {
+            let fits = |count: u64| self.within_limit(render(&rows[..count as usize], SHORTEST_CUT)).map(|_| count);
+            too_large(largest(1, rows.len() as u64, fits))
+        })
+    }
+
+    /// The result with as much of each text as fits, up to `most` characters.
+    fn fit(&self, most: u64, render: impl Fn(u64) -> Option<Object>) -> Option<Output> {
+        self.within_limit(render(most))
+            .or_else(|| largest(SHORTEST_CUT, most, |chars| self.within_limit(render(chars))))
+    }
+
+    fn within_limit(&self, result: Option<Object>) -> Option<Output> {
+        result.map(Output::new).filter(|output| output.text.len() <= self.viewer.model.limits.result_bytes as usize)
+    }
+}
+
+fn too_large(limit_that_fits: Option<u64>) -> Error {
+    Error::new(Code::ResultTooLarge, "The result is too large, even with its text cut short.").hint(
+        match limit_that_fits {
+            Some(limit) => format!("Use `limit` {limit}, or name fewer `columns`."),
+            None => "Name fewer `columns`. To read a large collection, list its own resource with a filter.".to_owned(),
+        },
+    )
+}
+
+/// What `attempt` gives for the largest number from `least` to below `beyond` for which it gives anything.
+fn largest<T>(mut least: u64, mut beyond: u64, attempt: impl Fn(u64) -> Option<T>) -> Option<T> {
+    let mut best = (least < beyond).then(|| attempt(least))??;
+    while least + 1 < beyond {
+        let middle = least.midpoint(beyond);
+        match attempt(middle) {
+            Some(found) => (best, least) = (found, middle),
+            None => beyond = middle,
+        }
+    }
+    Some(best)
+}

@@ -1,0 +1,78 @@
+//! Values that can be of any length: whole, or a part that says how long the whole is.
+
+use serde_json::{Value, json};
+
+use super::{
+    json::{hide_secrets, quote_inexact_numbers},
+    value::{printable, value},
+};
+use crate::data::{
+    plan::TextWindow,
+    sql::Scalar,
+    value::{Cell, Kind},
+};
+
+/// A column's value, with at most `most` characters of text.
+pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
+    let (column, cell) = (scalar.column, &row[scalar.value]);
+    if !column.kind.is_unbounded() || column.is_identifier {
+        return value(cell, &column.kind);
+    }
+    let window = TextWindow { chars: scalar.window.chars.min(most), ..scalar.window };
+    let length = scalar.length.map(|at| row[at].count()).filter(|&length| length > 0);
+    // Of JSON and bytes the start was read, and of text just the window.
+    let is_prefix = Scalar::prefix(column, window).is_some();
+    let text = match cell {
+        Cell::Text(text) => text.as_str(),
+        Cell::Bytes(bytes) => {
+            // The cut may have split the last character.
+            let whole_characters = std::str::from_utf8(bytes).map_or_else(
+                |fault| if fault.error_len().is_none() && length.is_some() { fault.valid_up_to() } else { bytes.len() },
+                str::len,
+            );
+            match printable(&bytes[..whole_characters]) {
+                Some(text) => text,
+                None => return json!({ "bytes": length.unwrap_or(bytes.len() as u64) }),
+            }
+        }
+        _ => return value(cell, &column.kind),
+    };
+    if !is_prefix && length.is_none() && text.len() as u64 <= window.whole_up_to() {
+        return text.into();
+    }
+    let read = text.chars().count() as u64;
+    let hidden = (column.hides_members).then(|| hide_secrets(text));
+    let text = hidden.as_deref().unwrap_or(text);
+    let length = (length.unwrap_or(read) + hidden.as_ref().map_or(read, |text| text.chars().count() as u64))
+        .saturating_sub(read);
+    let is_complete = is_prefix && length == text.chars().count() as u64 || !is_prefix;
+    if length <= window.whole_up_to() && is_complete {
+        return whole(text, &column.kind);
+    }
+    let was_sliced = !is_prefix && scalar.length.is_some() && length > scalar.window.whole_up_to();
+    let part: String =
+        text.chars().skip(if was_sliced { 0 } else { window.offset as usize }).take(window.chars as usize).collect();
+    json!({ "first_text": part, "length": length })
+}
+
+fn whole(text: &str, kind: &Kind) -> Value {
+    match kind {
+        Kind::Json | Kind::Array(_) => {
+            serde_json::from_str(&quote_inexact_numbers(text)).map_or_else(|_| text.into(), |json| elements(json, kind))
+        }
+        _ => text.into(),
+    }
+}
+
+/// An array's elements come as text, and are spelled like scalars of their kind.
+fn elements(json: Value, kind: &Kind) -> Value {
+    match (json, kind) {
+        (json, Kind::Array(element)) if **element == Kind::Json => json,
+        (Value::Array(items), Kind::Array(_)) => items.into_iter().map(|item| elements(item, kind)).collect(),
+        (Value::String(text), Kind::Array(element)) => match (&**element, text.strip_prefix("\\x").map(hex::decode)) {
+            (Kind::Binary, Some(Ok(bytes))) => value(&Cell::Bytes(bytes), element),
+            _ => value(&Cell::Text(text), element),
+        },
+        (json, _) => json,
+    }
+}

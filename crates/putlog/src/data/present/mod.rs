@@ -1,0 +1,13 @@
+//! From rows to JSON.
+
+mod fit;
+mod json;
+mod labels;
+mod long;
+mod record;
+mod reference;
+mod value;
+
+pub(crate) use fit::Paging;
+pub(crate) use labels::Labels;
+pub(crate) use record::Presentation;

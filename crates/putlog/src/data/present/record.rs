@@ -1,0 +1,109 @@
+use serde_json::Value;
+
+use super::{
+    Labels,
+    long::scalar,
+    reference::{gathered, id, reference},
+    value::{average, value},
+};
+use crate::{
+    data::{
+        resource::{Collection, Presenting, Viewer},
+        settings::Presents,
+        sql::{Layout, Member, Part, References},
+        value::{Cell, Kind, Moment},
+    },
+    tool::{Call, Object},
+};
+
+/// How the rows of one statement become records.
+pub(crate) struct Presentation<'a> {
+    pub viewer: Viewer<'a>,
+    pub call: &'a Call,
+    pub layout: &'a Layout<'a>,
+    pub presenters: &'a [&'a Presenting],
+    pub labels: Labels,
+}
+
+impl Presentation<'_> {
+    /// One record, with at most `most` characters of each text. `None` when a collection is too long for any result.
+    pub fn record(&self, row: &[Cell], most: u64) -> Option<Object> {
+        let mut record = self.members(&self.layout.members, row, most)?;
+        let needs = self.members(&self.layout.needs, row, u64::MAX)?;
+        for presenter in self.presenters {
+            let mut seen = record.clone();
+            seen.extend(needs.clone());
+            match &presenter.presents {
+                Presents::Records(present) => record = present(seen, self.call),
+                Presents::Column(name, present) => drop(match present(&seen, self.call) {
+                    Some(value) => record.insert(name.clone(), value),
+                    None => record.shift_remove(name),
+                }),
+            }
+        }
+        Some(record)
+    }
+
+    fn members(&self, members: &[Member<'_>], row: &[Cell], most: u64) -> Option<Object> {
+        let mut object = Object::with_capacity(members.len());
+        for member in members.iter().filter(|member| member.visible.is_none_or(|at| row[at].is_true())) {
+            object.insert(member.name.to_owned(), self.part(&member.part, row, most)?);
+        }
+        Some(object)
+    }
+
+    fn part(&self, part: &Part<'_>, row: &[Cell], most: u64) -> Option<Value> {
+        Some(match part {
+            Part::Value(layout) => scalar(layout, row, most),
+            Part::Plain(at, kind) => value(&row[*at], kind),
+            Part::Period(at, period) => Moment::stored(&row[*at])
+                .map_or_else(|| value(&row[*at], &Kind::Text), |start| period.name_of(start.at.date()).into()),
+            Part::Average { sum, count, scale } => average(&row[*sum], &row[*count], *scale),
+            Part::BelongsTo { set, .. } if set.iter().any(|&at| row[at].is_null()) => Value::Null,
+            Part::BelongsTo { target, ids, label, .. } => {
+                let id = id(target, ids.iter().map(|&(column, at)| (column, &row[at])));
+                reference(target, id, label.map_or(&Cell::Null, |at| &row[at])).into()
+            }
+            Part::Found { set, found } => match found.as_ref().and_then(|found| gathered(found, row).pop()) {
+                Some(reference) => reference.into(),
+                None if set.is_some_and(|at| row[at].is_true()) => serde_json::json!({ "id": null, "label": null }),
+                None => Value::Null,
+            },
+            Part::Polymorphic { set, .. } if row[*set].is_null() => Value::Null,
+            Part::Polymorphic { link, stored_type, id, .. } => {
+                let (model, mut reference) = (&row[*stored_type], Object::with_capacity(3));
+                let target = self.viewer.model.named_by(link, &model.text());
+                reference.extend(id.map(|(column, at)| ("id".to_owned(), value(&row[at], &column.kind))));
+                let label =
+                    target.zip(*id).and_then(|(target, (column, at))| self.labels.get(target, column, &row[at]));
+                reference.extend([
+                    ("label".to_owned(), label.unwrap_or_default()),
+                    ("model".to_owned(), value(model, &Kind::Text)),
+                ]);
+                reference.into()
+            }
+            Part::Many { collection, first, count } => {
+                many(collection, first.as_ref(), count.map(|at| row[at].count()), row)?
+            }
+        })
+    }
+}
+
+fn many(collection: &Collection, first: Option<&References<'_>>, count: Option<u64>, row: &[Cell]) -> Option<Value> {
+    let Some(first) = first else { return Some(count.into()) };
+    let mut records = gathered(first, row);
+    if records.len() as u64 >= first.overflow {
+        return None;
+    }
+    let Some(limit) = collection.limit.get() else { return Some(records.into()) };
+    let known = count.unwrap_or(records.len() as u64);
+    let is_whole = known <= u64::from(limit);
+    records.truncate(limit as usize);
+    let mut shape = Object::with_capacity(2);
+    shape.insert(if is_whole { "records" } else { "first_records" }.to_owned(), records.into());
+    shape.insert(
+        "count".to_owned(),
+        if is_whole || count.is_some() { known.into() } else { format!(">{limit}").into() },
+    );
+    Some(shape.into())
+}

@@ -1,0 +1,88 @@
+//! References to records: `{"id", "label"}`.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::value::value;
+use crate::{
+    data::{
+        catalog::names,
+        resource::{Column, Resource},
+        sql::{LABEL_CHARS, References},
+        value::{Cell, Kind},
+    },
+    tool::Object,
+};
+
+/// The id: a value, or an object for a composite key. `None` where the caller sees no part of it.
+pub(super) fn id<'a>(target: &Resource, parts: impl Iterator<Item = (&'a Column, &'a Cell)>) -> Option<Value> {
+    let mut parts =
+        parts.filter(|(_, cell)| !cell.is_null()).map(|(column, cell)| (&column.name, value(cell, &column.kind)));
+    if target.key.len() == 1 {
+        return parts.next().map(|(_, id)| id);
+    }
+    Some(parts.map(|(name, id)| (name.clone(), id)).collect::<Object>())
+        .filter(|ids| !ids.is_empty())
+        .map(Value::Object)
+}
+
+/// `label` is null for a record that the caller can't see, and empty for one that has none.
+pub(super) fn reference(target: &Resource, id: Option<Value>, label: &Cell) -> Object {
+    let text = label.text();
+    let label = match text.char_indices().nth(LABEL_CHARS as usize) {
+        _ if label.is_null() => Value::Null,
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None if text.is_empty() => stand_in(target, id.as_ref()).into(),
+        None => text.into(),
+    };
+    let mut reference = Object::with_capacity(2);
+    if let Some(id) = id {
+        reference.insert("id".to_owned(), id);
+    }
+    reference.insert("label".to_owned(), label);
+    reference
+}
+
+/// Such as "Invoice line 4".
+fn stand_in(target: &Resource, id: Option<&Value>) -> String {
+    let plain = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+    let id = id.map(|id| {
+        id.as_object().map_or_else(|| plain(id), |parts| parts.values().map(plain).collect::<Vec<_>>().join(", "))
+    });
+    names::sentence(&target.singular) + &id.map(|id| format!(" {id}")).unwrap_or_default()
+}
+
+/// The references that one cell holds.
+pub(super) fn gathered(layout: &References<'_>, row: &[Cell]) -> Vec<Object> {
+    let cells = match &row[layout.cell] {
+        Cell::List(cells) => Cow::Borrowed(cells.as_slice()),
+        other => Cow::Owned(unpacked(&other.text())),
+    };
+    let one = |cells: &[Cell]| {
+        let (label, ids) = cells.split_last()?;
+        let decoded = |(column, cell): (&&Column, &Cell)| match (&column.kind, cell) {
+            (Kind::BinaryKey, Cell::Text(digits)) => hex::decode(digits).ok().map(Cell::Bytes),
+            _ => None,
+        };
+        let binary: Vec<Option<Cell>> = layout.ids.iter().zip(ids).map(decoded).collect();
+        let ids = layout
+            .ids
+            .iter()
+            .copied()
+            .zip(ids.iter().zip(&binary).map(|(cell, binary)| binary.as_ref().unwrap_or(cell)));
+        Some(reference(layout.target, id(layout.target, ids), label))
+    };
+    cells.chunks_exact(layout.ids.len() + 1).filter_map(one).collect()
+}
+
+fn unpacked(json: &str) -> Vec<Cell> {
+    let cell = |item: Value| match item {
+        Value::String(text) => Cell::Text(text),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| Cell::Float(number.as_f64().unwrap_or(f64::NAN)), Cell::Integer)
+        }
+        _ => Cell::Null,
+    };
+    serde_json::from_str::<Vec<Value>>(json).unwrap_or_default().into_iter().map(cell).collect()
+}

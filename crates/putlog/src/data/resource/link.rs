@@ -1,0 +1,99 @@
+use super::Fragment;
+use crate::tool::{Access, Limit};
+
+/// An association.
+pub(crate) struct Link {
+    pub name: String,
+    pub description: Option<String>,
+    pub shape: Shape,
+    pub is_exposed: bool,
+    /// The rules of a has-one or a collection. Those of a belongs-to are its columns'.
+    pub access: Access,
+    pub visible_when: Vec<Fragment>,
+}
+
+pub(crate) enum Shape {
+    BelongsTo(Hop),
+    Polymorphic(Polymorphic),
+    HasOne(Hop),
+    Many(Collection),
+}
+
+pub(crate) struct Polymorphic {
+    pub type_column: usize,
+    pub id_column: usize,
+    /// The declared types. With none, a type names the resource that it inflects to.
+    pub targets: Vec<(String, Hop)>,
+}
+
+pub(crate) struct Collection {
+    pub hops: Vec<Hop>,
+    /// Whether the hops can reach a record twice.
+    pub can_repeat: bool,
+    pub limit: Limit,
+    pub is_counted: bool,
+}
+
+/// One join, from a near resource to a far one.
+#[derive(Clone)]
+pub(crate) struct Hop {
+    pub target: usize,
+    pub near: Vec<usize>,
+    pub far: Vec<usize>,
+    /// The far type column of a polymorphic key, and what it must hold.
+    pub far_type: Option<(usize, String)>,
+    /// Whether the foreign key is on the near side.
+    pub is_belongs_to: bool,
+    /// Whether at most one far row matches.
+    pub is_to_one: bool,
+    /// Whether the database guarantees that a near row with a foreign key has its far row.
+    pub is_enforced: bool,
+    /// Whether an index finds the far rows.
+    pub is_indexed: bool,
+}
+
+impl Link {
+    pub fn new(name: String, shape: Shape) -> Self {
+        Self { name, shape, description: None, is_exposed: false, access: Access::default(), visible_when: Vec::new() }
+    }
+
+    /// The joins to its one target. A polymorphic association has none.
+    pub fn hops(&self) -> &[Hop] {
+        match &self.shape {
+            Shape::BelongsTo(hop) | Shape::HasOne(hop) => std::slice::from_ref(hop),
+            Shape::Many(collection) => &collection.hops,
+            Shape::Polymorphic(_) => &[],
+        }
+    }
+
+    /// The columns that hold a belongs-to.
+    pub fn own_columns(&self) -> Vec<usize> {
+        match &self.shape {
+            Shape::BelongsTo(hop) => hop.near.clone(),
+            Shape::Polymorphic(link) => vec![link.id_column, link.type_column],
+            Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
+        }
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.shape, Shape::Many(_))
+    }
+
+    /// The one join, where it is sure to find at most one row.
+    pub fn to_one(&self) -> Option<&Hop> {
+        match &self.shape {
+            Shape::BelongsTo(hop) | Shape::HasOne(hop) => hop.is_to_one.then_some(hop),
+            Shape::Polymorphic(_) | Shape::Many(_) => None,
+        }
+    }
+
+    /// The word that descriptions use.
+    pub fn kind_name(&self) -> &'static str {
+        match &self.shape {
+            Shape::BelongsTo(_) => "belongs_to",
+            Shape::Polymorphic(_) => "polymorphic",
+            Shape::HasOne(_) => "has_one",
+            Shape::Many(_) => "has_many",
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The list and show tools, and views.
+
+use super::{Draft, Loader, filters::inferred_filters, push_new};
+use crate::data::{
+    catalog::names,
+    resource::{Field, Listing, Order, Parameter, Parameters, Presenting, Resource, Shape, Showing, Tool, View},
+    settings::{ListTool, Operation, Presenter, Search, ShowTool},
+    value::Kind,
+};
+
+const PER_PAGE: u32 = 15;
+
+impl Loader<'_> {
+    pub(super) fn add_tools(&mut self, draft: &Draft<'_>) {
+        let has = |operation| {
+            draft.settings.tools.as_ref().map_or(operation != Operation::Aggregate, |tools| tools.contains(&operation))
+        };
+        let (list, show) =
+            (draft.settings.list.clone().unwrap_or_default(), draft.settings.show.clone().unwrap_or_default());
+        for (name, view) in &draft.settings.views {
+            let view = View {
+                name: name.clone(),
+                description: view.description.clone(),
+                access: view.roles.clone().unwrap_or_default(),
+                fields: view.columns.as_ref().map(|names| self.key_and(draft, names)),
+                order: self.order(draft, &["views", name, "sort"], view.sort.as_deref().unwrap_or_default()),
+            };
+            self.resources[draft.index].views.push(view);
+        }
+        let mut listing = self.listing(draft, &list);
+        listing.tool = has(Operation::List).then(|| self.list_tool(draft, &list, &listing));
+
+        let names = show.lookup_columns.as_deref().unwrap_or_default();
+        let lookups = self.columns_of(draft, draft.index, &["show", "lookup_columns"], names).unwrap_or_default();
+        let can_show = !self.resources[draft.index].key.is_empty();
+        if !can_show && draft.settings.show.is_some() {
+            self.refuse(draft, &["show"], format!("`{}` has no key, and so no show tool", draft.key), "Set its `key`.");
+        }
+        let tool = (has(Operation::Show) && can_show).then(|| self.show_tool(draft, &show, &lookups));
+
+        let resource = &mut self.resources[draft.index];
+        (resource.listing, resource.showing) = (listing, Showing { tool, lookups });
+        resource.can_aggregate = has(Operation::Aggregate);
+    }
+
+    fn listing(&mut self, draft: &Draft<'_>, list: &ListTool) -> Listing {
+        let configured = self.configured_filters(draft, list);
+        let order = self.order(draft, &["list", "sort"], list.sort.as_deref().unwrap_or_default());
+        let sortable =
+            list.sortable.as_ref().map(|names| self.suitable(draft, &["list", "sortable"], names, "sorted", can_sort));
+        let search = match &list.search {
+            Some(Search::Columns(names)) => {
+                Some(self.suitable(draft, &["list", "search"], names, "searched", can_search))
+            }
+            Some(Search::Enabled(false)) => Some(Vec::new()),
+            Some(Search::Enabled(true)) | None => None,
+        };
+        let per_page = list.per_page.unwrap_or(PER_PAGE);
+        if !(1..=100).contains(&per_page) {
+            self.refuse(draft, &["list", "per_page"], "`per_page` is out of bounds", "Choose from 1 to 100.");
+        }
+        let resource = &self.resources[draft.index];
+        let exposed = || resource.fields.iter().copied();
+        let is_text = |field: &Field| matches!(*field, Field::Column(at) if matches!(resource.columns[at].kind, Kind::Text | Kind::Enum(_)));
+        let sorts_cheaply =
+            |field: &Field| !matches!(*field, Field::Link(at) if matches!(resource.links[at].shape, Shape::HasOne(_)));
+        Listing {
+            tool: None,
+            views_tool: None,
+            takes_where: list.conditions.unwrap_or(configured.is_none()),
+            column_filters: configured.unwrap_or_else(|| inferred_filters(resource)),
+            search: search.unwrap_or_else(|| exposed().filter(is_text).collect()),
+            sortable: sortable.unwrap_or_else(|| {
+                exposed().filter(|&field| can_sort(resource, field)).filter(sorts_cheaply).collect()
+            }),
+            order,
+            per_page,
+        }
+    }
+
+    fn list_tool(&mut self, draft: &Draft<'_>, list: &ListTool, listing: &Listing) -> Tool {
+        let resource = &self.resources[draft.index];
+        let standard = [
+            ("search", Parameter::Search, !listing.search.is_empty()),
+            ("where", Parameter::Where, listing.takes_where),
+            ("sort", Parameter::Sort, !listing.sortable.is_empty()),
+            ("sort_direction", Parameter::SortDirection, true),
+            ("list_view", Parameter::ListView, !resource.views.is_empty() || resource.saved_views.is_some()),
+            ("columns", Parameter::Columns, true),
+            ("limit", Parameter::Limit, true),
+            ("page", Parameter::Page, true),
+            ("cursor", Parameter::Cursor, true),
+        ];
+        let standard = standard
+            .iter()
+            .filter(|(_, _, applies)| *applies)
+            .map(|&(name, parameter, _)| (name.to_owned(), parameter));
+        let offered = resource.filters.iter().enumerate().filter(|(_, filter)| filter.is_offered);
+        let rest: Vec<_> =
+            offered.map(|(at, filter)| (filter.name.clone(), Parameter::Named(at))).chain(standard).collect();
+
+        // What nobody asked for by name makes way: a column called `page` gets the argument `page_equal`.
+        let mut arguments: Vec<(String, Parameter)> = Vec::new();
+        for (name, at, form) in &listing.column_filters {
+            let is_spelled_out = list
+                .filter_columns
+                .iter()
+                .flatten()
+                .any(|(own, _)| self.find(draft.index, own) == Some(Field::Column(*at)));
+            let is_taken =
+                |name: &str| !is_spelled_out && arguments.iter().chain(&rest).any(|(other, _)| other == name);
+            let name = names::first_free(&[name.clone(), format!("{name}_equal")], 64, is_taken);
+            arguments.push((name, Parameter::Column(*at, *form)));
+        }
+        let defaults =
+            default_fields(resource, |link| !resource.links[link].is_collection() && self.is_cheap(resource, link));
+        Tool {
+            name: list.name.clone().unwrap_or_default(),
+            title: list.title.clone(),
+            description: list.description.clone(),
+            access: list.roles.clone().unwrap_or_default(),
+            parameters: self.parameters(draft, "list", arguments.into_iter().chain(rest)),
+            fields: list.columns.as_ref().map_or(defaults, |names| self.key_and(draft, names)),
+            infers_fields: list.columns.is_none(),
+            presenters: self.presenters(draft, "list", &list.presenters),
+        }
+    }
+
+    fn show_tool(&mut self, draft: &Draft<'_>, show: &ShowTool, lookups: &[usize]) -> Tool {
+        let resource = &self.resources[draft.index];
+        let standard = [("columns".to_owned(), Parameter::Columns), ("text_offset".to_owned(), Parameter::TextOffset)];
+        let key_name = |at: usize| match &resource.columns[at].name {
+            _ if resource.key.len() == 1 => "id".to_owned(),
+            name if standard.iter().any(|(taken, _)| taken == name) => format!("{name}_equal"),
+            name => name.clone(),
+        };
+        let key = resource.key.iter().map(|&at| (key_name(at), Parameter::Key(at)));
+        let arguments: Vec<_> =
+            key.chain(lookups.iter().map(|&at| (resource.columns[at].name.clone(), Parameter::Lookup(at)))).collect();
+        let defaults = default_fields(resource, |link| self.is_cheap(resource, link));
+        if let Some(column) = lookups.iter().map(|&at| &resource.columns[at]).find(|column| !column.kind.has_equality())
+        {
+            let message = format!("`{}`, of type {}, can't be looked up", column.name, column.kind.name());
+            self.refuse(draft, &["show", "lookup_columns"], message, "Take it out.");
+        }
+        Tool {
+            name: show.name.clone().unwrap_or_default(),
+            title: show.title.clone(),
+            description: show.description.clone(),
+            access: show.roles.clone().unwrap_or_default(),
+            parameters: self.parameters(draft, "show", arguments.into_iter().chain(standard)),
+            fields: show.columns.as_ref().map_or(defaults, |names| self.key_and(draft, names)),
+            infers_fields: false,
+            presenters: self.presenters(draft, "show", &show.presenters),
+        }
+    }
+
+    fn parameters(
+        &mut self,
+        draft: &Draft<'_>,
+        tool: &str,
+        arguments: impl Iterator<Item = (String, Parameter)>,
+    ) -> Parameters {
+        let mut parameters = Parameters::new();
+        for (name, parameter) in arguments {
+            if parameters.insert(name.clone(), parameter).is_some() {
+                let is_filter = draft.settings.filters.contains_key(&name);
+                let keys = if is_filter {
+                    vec!["filters", &name]
+                } else {
+                    vec![tool, if tool == "list" { "filter_columns" } else { "lookup_columns" }, &name]
+                };
+                let hint = "Rename the filter, or give the column another operator, such as `in`.";
+                self.refuse(draft, &keys, format!("two arguments of the {tool} tool are named `{name}`"), hint);
+            }
+        }
+        parameters
+    }
+
+    fn presenters(&mut self, draft: &Draft<'_>, tool: &str, presenters: &[Presenter]) -> Vec<Presenting> {
+        let presenting = |it: &Presenter| Presenting {
+            needs: self.fields(draft, &[tool, "presenter"], &it.needs),
+            presents: it.presents.clone(),
+        };
+        presenters.iter().map(presenting).collect()
+    }
+
+    /// The key, and then the named fields. Exposure has reported the names that are wrong.
+    fn key_and(&self, draft: &Draft<'_>, names: &[String]) -> Vec<Field> {
+        let mut fields: Vec<Field> = self.resources[draft.index].key.iter().map(|&at| Field::Column(at)).collect();
+        push_new(&mut fields, names.iter().filter_map(|name| self.find(draft.index, name)));
+        fields
+    }
+
+    fn order(&mut self, draft: &Draft<'_>, keys: &[&str], names: &[String]) -> Vec<Order> {
+        let order = |name: &String| {
+            let bare = name.trim().trim_start_matches(['-', '+']).to_owned();
+            let field = *self.suitable(draft, keys, &[bare], "sorted", can_sort).first()?;
+            Some(Order { field, descending: name.trim().starts_with('-') })
+        };
+        names.iter().filter_map(order).collect()
+    }
+
+    fn suitable(
+        &mut self,
+        draft: &Draft<'_>,
+        keys: &[&str],
+        names: &[String],
+        verb: &str,
+        suits: fn(&Resource, Field) -> bool,
+    ) -> Vec<Field> {
+        let fields = self.fields(draft, keys, names);
+        let (good, bad): (Vec<Field>, Vec<Field>) =
+            fields.into_iter().partition(|&field| suits(&self.resources[draft.index], field));
+        for field in bad {
+            let name = self.resources[draft.index].name_of(field).to_owned();
+            self.refuse(draft, &[keys, &[&name]].concat(), format!("`{name}` can't be {verb}"), "Take it out.");
+        }
+        good
+    }
+
+    /// Whether an association can be read without scanning a large table.
+    fn is_cheap(&self, resource: &Resource, link: usize) -> bool {
+        resource.links[link]
+            .hops()
+            .iter()
+            .all(|hop| hop.is_belongs_to || hop.is_indexed || !self.resources[hop.target].is_large)
+    }
+}
+
+/// The exposed fields, less the foreign keys that a belongs-to stands for and the associations that `keeps` refuses.
+fn default_fields(resource: &Resource, keeps: impl Fn(usize) -> bool) -> Vec<Field> {
+    let is_replaced = |at: usize| resource.links.iter().any(|link| link.is_exposed && link.own_columns().contains(&at));
+    let is_kept = |field: &Field| match *field {
+        Field::Column(at) => resource.key.contains(&at) || !is_replaced(at),
+        Field::Link(at) => keeps(at),
+    };
+    resource.fields.iter().copied().filter(is_kept).collect()
+}
+
+fn can_sort(resource: &Resource, field: Field) -> bool {
+    match field {
+        Field::Column(at) => resource.columns[at].kind.is_ordered(),
+        Field::Link(at) => resource.links[at].to_one().is_some(),
+    }
+}
+
+fn can_search(resource: &Resource, field: Field) -> bool {
+    match field {
+        Field::Column(at) => {
+            let column = &resource.columns[at];
+            !column.hides_members && !matches!(column.kind, Kind::Binary | Kind::BinaryKey | Kind::Boolean)
+        }
+        Field::Link(at) => !matches!(&resource.links[at].shape, Shape::Polymorphic(link) if link.targets.is_empty()),
+    }
+}

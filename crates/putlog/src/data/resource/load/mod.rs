@@ -1,0 +1,243 @@
+//! From settings and a catalog to the model, in stages. Each stage reports its mistakes and goes on, so that the
+//! operator sees them all at once.
+
+mod columns;
+mod declared;
+mod exposure;
+mod filters;
+mod inferred;
+mod listing;
+mod rules;
+mod tables;
+mod tool_names;
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+
+use super::{Field, Fragment, Lexicon, Model, Origin, Resource};
+use crate::{
+    data::{
+        LeftOut,
+        catalog::{
+            Catalog, Table,
+            links::{self, Inferred},
+            names,
+        },
+        settings::{self, Layout, Settings},
+        value::Kind,
+    },
+    tool::{Mistake, suggest},
+};
+
+/// Clients begin to drop tools past this many.
+const MOST_TOOLS_LISTED: usize = 40;
+
+/// A model that may be used only if there are no mistakes and every check passes.
+pub(crate) struct Loaded {
+    pub model: Model,
+    pub mistakes: Vec<Mistake>,
+    pub checks: Vec<Check>,
+}
+
+/// SQL that only the database can judge.
+pub(crate) struct Check {
+    pub path: Vec<String>,
+    pub resource: usize,
+    pub fragment: Fragment,
+    /// The kind of an expression, or `None` for a query of saved views.
+    pub kind: Option<Kind>,
+}
+
+pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon) -> Loaded {
+    let inferred = links::infer(catalog);
+    let mut loader = Loader {
+        settings,
+        catalog,
+        inferred: &inferred,
+        lexicon,
+        resources: Vec::new(),
+        mistakes: Vec::new(),
+        checks: Vec::new(),
+        left_out: if settings.everything { catalog.skipped.clone() } else { Vec::new() },
+    };
+    let drafts = loader.choose_tables();
+    let stages = [
+        Loader::add_columns,
+        Loader::infer_belongs_tos,
+        Loader::declare_belongs_tos,
+        Loader::infer_collections,
+        Loader::declare_collections,
+        Loader::declare_throughs,
+        Loader::add_column_rules,
+        Loader::add_row_rules,
+        Loader::expose,
+        Loader::carry_key_rules,
+        Loader::add_named_filters,
+        Loader::add_tools,
+    ];
+    for stage in stages {
+        drafts.iter().for_each(|draft| stage(&mut loader, draft));
+    }
+    loader.check_row_rules(&drafts);
+    loader.name_tools(&drafts);
+
+    let Loader { resources, mistakes, checks, left_out, .. } = loader;
+    let tools =
+        resources.iter().flat_map(|resource| [&resource.listing.tool, &resource.showing.tool]).flatten().count();
+    let is_crowded =
+        settings.everything && tools + ["aggregate_records", "describe_resources"].len() > MOST_TOOLS_LISTED;
+    let model = Model {
+        resources,
+        attributes: settings.caller.clone(),
+        row_security: settings.row_security.clone(),
+        is_compact: settings.layout.map_or(is_crowded, |layout| layout == Layout::Compact),
+        limits: settings.limits.clone(),
+        left_out,
+    };
+    Loaded { model, mistakes, checks }
+}
+
+struct Loader<'a> {
+    settings: &'a Settings<'a>,
+    catalog: &'a Catalog,
+    inferred: &'a [Inferred],
+    lexicon: Lexicon,
+    resources: Vec<Resource>,
+    mistakes: Vec<Mistake>,
+    checks: Vec<Check>,
+    left_out: Vec<LeftOut>,
+}
+
+/// A resource in the making, with what it is made from.
+struct Draft<'a> {
+    index: usize,
+    /// Its key under `resources`, as written.
+    key: String,
+    settings: Cow<'a, settings::Resource>,
+    table: &'a Table,
+    inferred: &'a Inferred,
+}
+
+impl Draft<'_> {
+    fn path(&self, keys: &[&str]) -> Vec<String> {
+        ["resources", &self.key].iter().chain(keys).map(|key| (*key).to_owned()).collect()
+    }
+}
+
+impl Loader<'_> {
+    fn refuse(&mut self, draft: &Draft<'_>, keys: &[&str], message: impl Into<String>, hint: impl Into<String>) {
+        self.mistakes.push(Mistake::new(message).hint(hint).at(draft.path(keys)));
+    }
+
+    /// Reads the operator's SQL, and notes it for the database to check.
+    fn fragment(&mut self, draft: &Draft<'_>, keys: &[&str], sql: &str, kind: Option<Kind>) -> Option<Fragment> {
+        match Fragment::parse(sql, self.lexicon, self.settings.caller, &IndexMap::new()) {
+            Ok(fragment) => {
+                self.checks.push(Check {
+                    path: draft.path(keys),
+                    resource: draft.index,
+                    fragment: fragment.clone(),
+                    kind,
+                });
+                Some(fragment)
+            }
+            Err(mistake) => {
+                self.mistakes.push(mistake.at(draft.path(keys)));
+                None
+            }
+        }
+    }
+
+    fn condition(&mut self, draft: &Draft<'_>, keys: &[&str], sql: Option<&String>) -> Option<Fragment> {
+        self.fragment(draft, keys, sql?, Some(Kind::Boolean))
+    }
+
+    /// The field that the operator means by `name`, which may also be spelled as the database does.
+    fn find(&self, resource: usize, name: &str) -> Option<Field> {
+        let resource = &self.resources[resource];
+        let stored = resource
+            .columns
+            .iter()
+            .find(|column| matches!(&column.origin, Origin::Stored { name: own, .. } if own == name));
+        let by_own_name = || resource.field_named(&stored?.name);
+        let folded =
+            || resource.field_named(&names::snake(name.trim())).or_else(|| resource.field_named(&name.to_lowercase()));
+        resource.field_named(name).or_else(by_own_name).or_else(folded)
+    }
+
+    /// A field of `resource`, named in the setting at `keys`.
+    fn field_of(&mut self, draft: &Draft<'_>, resource: usize, keys: &[&str], name: &str) -> Option<Field> {
+        let found = self.find(resource, name);
+        if found.is_none() {
+            let resource = &self.resources[resource];
+            let known =
+                resource.columns.iter().map(|column| &column.name).chain(resource.links.iter().map(|link| &link.name));
+            let mut hint = suggest(name, known);
+            if resource.column_named(&format!("{name}_id")).is_some()
+                || self.inferred.iter().any(|table| table.name == name)
+            {
+                hint = format!("An association exists only when its target is a resource too. {hint}");
+            }
+            let message = format!("`{}` has no column `{name}`", resource.name);
+            self.refuse(draft, &[keys, &[name]].concat(), message, hint);
+        }
+        found
+    }
+
+    fn fields(&mut self, draft: &Draft<'_>, keys: &[&str], names: &[String]) -> Vec<Field> {
+        names.iter().filter_map(|name| self.field_of(draft, draft.index, keys, name)).collect()
+    }
+
+    /// A column of `resource`. A belongs-to with one column stands for that column.
+    fn column_of(&mut self, draft: &Draft<'_>, resource: usize, keys: &[&str], name: &str) -> Option<usize> {
+        match self.field_of(draft, resource, keys, name)? {
+            Field::Column(column) => Some(column),
+            Field::Link(link) if let [column] = self.resources[resource].links[link].own_columns()[..] => Some(column),
+            Field::Link(_) => {
+                self.refuse(
+                    draft,
+                    &[keys, &[name]].concat(),
+                    format!("`{name}` is an association"),
+                    "Name a column here.",
+                );
+                None
+            }
+        }
+    }
+
+    /// Columns of `resource`, if all are there.
+    fn columns_of(
+        &mut self,
+        draft: &Draft<'_>,
+        resource: usize,
+        keys: &[&str],
+        names: &[String],
+    ) -> Option<Vec<usize>> {
+        let found: Vec<_> = names.iter().map(|name| self.column_of(draft, resource, keys, name)).collect();
+        found.into_iter().collect()
+    }
+
+    /// The resource that a setting names.
+    fn resource_named(&mut self, draft: &Draft<'_>, keys: &[&str], name: &str) -> Option<usize> {
+        let listed = || self.resources.iter().filter(|resource| resource.is_listed);
+        let inflected = names::plural(&names::snake(name));
+        let found = listed()
+            .find(|resource| resource.name == name)
+            .or_else(|| listed().find(|resource| resource.name == inflected));
+        let found = found.map(|resource| resource.index);
+        if found.is_none() {
+            let hint = suggest(name, listed().map(|resource| &resource.name));
+            self.refuse(draft, keys, format!("there is no resource `{name}`"), hint);
+        }
+        found
+    }
+}
+
+fn push_new<T: PartialEq>(items: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !items.contains(&item) {
+            items.push(item);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Who sees which rows and columns.
+
+use super::{Draft, Loader};
+use crate::{
+    data::{
+        resource::{Field, Fragment, Hop, RowPolicy, Shape},
+        settings::{RowSource, Store},
+        value::Kind,
+    },
+    tool::{Access, Mistake, suggest},
+};
+
+impl Loader<'_> {
+    pub(super) fn add_column_rules(&mut self, draft: &Draft<'_>) {
+        for (name, settings) in &draft.settings.columns {
+            let is_declared =
+                [&settings.sql, &settings.belongs_to, &settings.has_one, &settings.has_many, &settings.through];
+            // A declaration that failed has been reported already.
+            if self.find(draft.index, name).is_none()
+                && (is_declared.iter().any(|it| it.is_some()) || !settings.polymorphic.is_empty())
+            {
+                continue;
+            }
+            let Some(field) = self.field_of(draft, draft.index, &["columns"], name) else { continue };
+            let visible_when =
+                self.condition(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
+            let resource = &mut self.resources[draft.index];
+            let restrict = |access: &mut Access, masks: &mut Vec<Fragment>| {
+                *access = access.clone().and(&settings.roles.clone().unwrap_or_default());
+                masks.extend(visible_when.clone());
+            };
+            let (description, columns) = match field {
+                Field::Column(at) => (&mut resource.columns[at].description, vec![at]),
+                Field::Link(at) => {
+                    let link = &mut resource.links[at];
+                    let columns = link.own_columns();
+                    if columns.is_empty() {
+                        restrict(&mut link.access, &mut link.visible_when);
+                    }
+                    (&mut link.description, columns)
+                }
+            };
+            *description = settings.description.clone().or(description.take());
+            for at in columns {
+                let column = &mut resource.columns[at];
+                restrict(&mut column.access, &mut column.visible_when);
+            }
+
+            if let Field::Link(at) = field
+                && let Shape::Many(collection) = &mut resource.links[at].shape
+            {
+                collection.limit = settings.associated_limit.unwrap_or(collection.limit);
+                collection.is_counted = settings.associated_number.unwrap_or(true);
+            } else if settings.associated_limit.is_some() || settings.associated_number.is_some() {
+                let hint = "`associated_limit` and `associated_number` are for has-many associations.";
+                self.refuse(draft, &["columns", name], format!("`{name}` is not a collection"), hint);
+            }
+            if matches!(field, Field::Link(_))
+                && (settings.value_type.is_some() || !settings.codes.is_empty())
+                && self.resources[draft.index].column_named(name).is_none()
+            {
+                self.refuse(
+                    draft,
+                    &["columns", name],
+                    format!("`{name}` is an association"),
+                    "`type` and `enum` are for columns.",
+                );
+            }
+        }
+    }
+
+    pub(super) fn add_row_rules(&mut self, draft: &Draft<'_>) {
+        let settings = &draft.settings;
+        let scope = self.condition(draft, &["scope"], settings.scope.as_ref());
+        let is_all = |sql: &str| sql.trim().eq_ignore_ascii_case("all") || sql.trim().eq_ignore_ascii_case("true");
+        let rows = match settings.rows.as_ref().map(|rows| &rows.0) {
+            Some(RowSource::Sql(sql)) if !is_all(sql) => {
+                self.condition(draft, &["rows"], Some(sql)).map_or(RowPolicy::All, RowPolicy::Sql)
+            }
+            Some(RowSource::ByRole(rules)) => RowPolicy::ByRole(
+                rules
+                    .iter()
+                    .map(|(role, sql)| {
+                        (role.clone(), self.condition(draft, &["rows", role], Some(sql).filter(|sql| !is_all(sql))))
+                    })
+                    .collect(),
+            ),
+            Some(RowSource::Function(function)) => RowPolicy::Function(function.clone()),
+            _ => RowPolicy::All,
+        };
+        let rows_via = settings.rows_via.as_ref().and_then(|name| self.rows_via(draft, name));
+        let saved_views = settings.saved_views.as_ref().and_then(|views| match &views.0 {
+            Store::Query(sql) => self.fragment(draft, &["saved_views", "sql"], sql, None).map(Store::Query),
+            Store::Function(function) => Some(Store::Function(function.clone())),
+        });
+        let resource = &mut self.resources[draft.index];
+        (resource.scope, resource.rows, resource.rows_via, resource.saved_views) = (scope, rows, rows_via, saved_views);
+    }
+
+    fn rows_via(&mut self, draft: &Draft<'_>, name: &str) -> Option<usize> {
+        let resource = &self.resources[draft.index];
+        let leads_up = |at: &usize| !self.parents(draft.index, *at).is_empty();
+        let found = resource.link_named(name).filter(leads_up);
+        if found.is_none() {
+            let names = (0..resource.links.len()).filter(leads_up).map(|at| &resource.links[at].name);
+            let hint = suggest(name, names)
+                + " Its target must be a resource, and a polymorphic one needs its types declared.";
+            self.refuse(draft, &["rows_via"], format!("`{}` has no belongs-to `{name}`", resource.name), hint);
+        }
+        found
+    }
+
+    /// The joins from a belongs-to to what it can belong to.
+    fn parents(&self, resource: usize, link: usize) -> Vec<&Hop> {
+        match &self.resources[resource].links[link].shape {
+            Shape::BelongsTo(hop) => vec![hop],
+            Shape::Polymorphic(link) => link.targets.iter().map(|(_, hop)| hop).collect(),
+            Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
+        }
+    }
+
+    /// A foreign key repeats its target's key, so it follows that key's rules and spelling.
+    pub(super) fn carry_key_rules(&mut self, draft: &Draft<'_>) {
+        for link in 0..self.resources[draft.index].links.len() {
+            let mut repeated: Vec<(usize, usize, usize)> = Vec::new();
+            for hop in self.parents(draft.index, link) {
+                repeated.extend(hop.near.iter().zip(&hop.far).map(|(&near, &far)| (near, hop.target, far)));
+            }
+            let shape = &self.resources[draft.index].links[link].shape;
+            let is_polymorphic = matches!(shape, Shape::Polymorphic(_));
+            if let Shape::Polymorphic(link) = shape
+                && link.targets.is_empty()
+            {
+                // Without declared types, it may repeat the key of any resource.
+                let keyed = self.resources.iter().filter(|target| target.is_listed && target.key.len() == 1);
+                repeated.extend(keyed.map(|target| (link.id_column, target.index, target.key[0])));
+            }
+            for (near, target, far) in repeated {
+                let key = &self.resources[target].columns[far];
+                let is_closed = !key.visible_when.is_empty() || (key.is_secret && !key.is_exposed);
+                let access = if is_closed { Access::when(|_| false) } else { key.access.clone() };
+                let is_quoted = key.kind == Kind::Integer { quoted: true } && !is_polymorphic;
+                let column = &mut self.resources[draft.index].columns[near];
+                column.key_access = access.and(&column.key_access);
+                if is_quoted && column.kind == Kind::INTEGER {
+                    column.kind = Kind::Integer { quoted: true };
+                }
+            }
+        }
+    }
+
+    pub(super) fn check_row_rules(&mut self, drafts: &[Draft<'_>]) {
+        let is_restricted = |draft: &Draft<'_>| {
+            let states_all =
+                |rows: &RowSource| matches!(rows, RowSource::Sql(sql) if sql.trim().eq_ignore_ascii_case("all"));
+            draft.settings.rows_via.is_some() || draft.settings.rows.as_ref().is_some_and(|rows| !states_all(&rows.0))
+        };
+        let example = drafts.iter().find(|draft| is_restricted(draft));
+        for draft in drafts {
+            let states_one = draft.settings.rows.is_some() || draft.settings.rows_via.is_some();
+            if let Some(example) = example.filter(|_| self.resources[draft.index].is_listed && !states_one) {
+                let message = format!("`{}` has no row rule, though `{}` has one", draft.key, example.key);
+                self.refuse(
+                    draft,
+                    &[],
+                    message,
+                    "Give it `rows` or `rows_via`. If every caller may see every row, say `rows = \"all\"`.",
+                );
+            }
+            if self.leads_back(draft.index, draft.index, drafts.len()) {
+                self.refuse(
+                    draft,
+                    &["rows_via"],
+                    "`rows_via` goes round in a circle",
+                    "Give one resource on the way `rows` instead.",
+                );
+            }
+        }
+        for (setting, attribute) in self.settings.row_security {
+            if !self.settings.caller.contains_key(attribute) {
+                let mistake = Mistake::new(format!("the caller's `{attribute}` has no declared type"));
+                self.mistakes.push(mistake.hint("Declare it under [caller].").at(["row_security", setting]));
+            }
+        }
+    }
+
+    fn leads_back(&self, from: usize, to: usize, steps: usize) -> bool {
+        let parents = self.resources[from].rows_via.iter().flat_map(|&link| self.parents(from, link));
+        steps > 0 && parents.into_iter().any(|hop| hop.target == to || self.leads_back(hop.target, to, steps - 1))
+    }
+}

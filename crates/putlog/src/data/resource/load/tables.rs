@@ -1,0 +1,159 @@
+//! Which tables become resources.
+
+use std::borrow::Cow;
+
+use super::{Draft, Loader};
+use crate::{
+    data::{
+        LeftOut,
+        catalog::{names, secrets},
+        resource::{Listing, Resource, RowPolicy, Showing},
+        settings::{self, Names, Operation},
+    },
+    tool::{Mistake, suggest},
+};
+
+impl<'a> Loader<'a> {
+    pub(super) fn choose_tables(&mut self) -> Vec<Draft<'a>> {
+        let mut drafts = Vec::new();
+        for (key, settings) in self.settings.resources {
+            let Some(table) = self.table_for(key, settings) else { continue };
+            let name = if names::is_snake(key) {
+                key.clone()
+            } else if settings.table.is_none() {
+                self.inferred[table].name.clone()
+            } else {
+                names::snake(key)
+            };
+            if self.resources.iter().any(|resource| resource.name == name) {
+                self.mistakes.push(
+                    Mistake::new(format!("two resources are named `{name}`"))
+                        .hint("Rename one.")
+                        .at(["resources", key]),
+                );
+            }
+            drafts.push(self.begin(key.clone(), name, table, Cow::Borrowed(settings), true));
+        }
+        if self.settings.everything {
+            self.choose_the_rest(&mut drafts);
+        } else if self.settings.resources.is_empty() {
+            let hint =
+                "Add one, such as [resources.tickets] with `expose = [...]`; `putlog init DATABASE` writes them all.";
+            self.mistakes.push(Mistake::new("the configuration lists no resource").hint(hint));
+        }
+        for table in 0..self.catalog.tables.len() {
+            if self.ties(table, |end| self.is_served(end)) && !self.is_served(table) {
+                let name = self.inferred[table].name.clone();
+                drafts.push(self.begin(
+                    name.clone(),
+                    name,
+                    table,
+                    Cow::Owned(settings::Resource::new().tools([])),
+                    false,
+                ));
+            }
+        }
+        drafts
+    }
+
+    /// Every table that is not listed, but for junctions and the tables that no agent should read.
+    fn choose_the_rest(&mut self, drafts: &mut Vec<Draft<'a>>) {
+        let reasons: Vec<_> = self.catalog.tables.iter().map(secrets::reason_to_leave_out).collect();
+        for (at, table) in self.catalog.tables.iter().enumerate() {
+            let name = self.inferred[at].name.clone();
+            if self.is_served(at) || self.resources.iter().any(|resource| resource.name == name) {
+                continue;
+            }
+            let junction =
+                self.ties(at, |end| reasons[end].is_none()).then_some("it is a junction, served as a many-to-many");
+            if let Some(why) = reasons[at].or(junction) {
+                self.left_out.push(LeftOut::new(table.full_name(), why));
+                continue;
+            }
+            let all = settings::Resource::new().expose(Names::All).tools([
+                Operation::List,
+                Operation::Show,
+                Operation::Aggregate,
+            ]);
+            drafts.push(self.begin(name.clone(), name, at, Cow::Owned(all), true));
+        }
+    }
+
+    fn is_served(&self, table: usize) -> bool {
+        self.resources.iter().any(|resource| resource.table == table)
+    }
+
+    /// Whether a table is a junction between two that are served.
+    fn ties(&self, table: usize, is_served: impl Fn(usize) -> bool) -> bool {
+        let inferred = &self.inferred[table];
+        inferred.is_junction && inferred.references.iter().all(|reference| is_served(reference.target))
+    }
+
+    fn table_for(&mut self, key: &str, settings: &settings::Resource) -> Option<usize> {
+        let wanted = settings.table.as_deref().unwrap_or(key).trim();
+        let tables = &self.catalog.tables;
+        let qualified = |at: usize| format!("{}.{}", tables[at].schema.as_deref().unwrap_or_default(), tables[at].name);
+        let inflected = names::plural(&names::snake(wanted));
+        let readings: [&dyn Fn(usize) -> bool; 5] = [
+            &|at| tables[at].full_name() == wanted || qualified(at) == wanted,
+            &|at| tables[at].name == wanted,
+            &|at| tables[at].name.eq_ignore_ascii_case(wanted) || qualified(at).eq_ignore_ascii_case(wanted),
+            &|at| self.inferred[at].name == wanted,
+            &|at| self.inferred[at].name == inflected && !names::is_snake(wanted),
+        ];
+        let mut matches =
+            readings.iter().map(|reading| (0..tables.len()).filter(|&at| reading(at)).collect::<Vec<_>>());
+        let skipped = self.catalog.skipped.iter().find(|skipped| skipped.what.eq_ignore_ascii_case(wanted));
+        let mistake = match (matches.find(|found| !found.is_empty()).as_deref(), skipped) {
+            (Some(&[table]), _) => return Some(table),
+            (Some(several), _) => Mistake::new(format!("several tables are named `{wanted}`")).hint(format!(
+                "Set `table` to one of: {}.",
+                several.iter().map(|&at| tables[at].full_name()).collect::<Vec<_>>().join(", ")
+            )),
+            (None, Some(skipped)) => Mistake::new(format!("`{wanted}` can't be served: {}", skipped.why)),
+            (None, None) => Mistake::new(format!("the database has no table or view `{wanted}`"))
+                .hint(suggest(wanted, self.inferred.iter().map(|table| &table.name))),
+        };
+        self.mistakes.push(mistake.at(["resources", key, "table"]));
+        None
+    }
+
+    fn begin(
+        &mut self,
+        key: String,
+        name: String,
+        at: usize,
+        settings: Cow<'a, settings::Resource>,
+        is_listed: bool,
+    ) -> Draft<'a> {
+        let (table, index) = (&self.catalog.tables[at], self.resources.len());
+        self.resources.push(Resource {
+            index,
+            singular: names::singular(&name),
+            name,
+            description: settings.description.clone().or_else(|| table.comment.clone()),
+            table: at,
+            schema: table.schema.clone(),
+            table_name: table.name.clone(),
+            is_listed,
+            is_large: table.is_large,
+            has_row_security: table.has_row_security,
+            columns: Vec::new(),
+            links: Vec::new(),
+            key: Vec::new(),
+            label: Vec::new(),
+            fields: Vec::new(),
+            access: settings.roles.clone().unwrap_or_default(),
+            scope: None,
+            rows: RowPolicy::All,
+            rows_via: None,
+            filters: Vec::new(),
+            views: Vec::new(),
+            saved_views: None,
+            listing: Listing::default(),
+            showing: Showing::default(),
+            can_aggregate: false,
+        });
+        Draft { index, key, settings, table, inferred: &self.inferred[at] }
+    }
+}

@@ -1,0 +1,180 @@
+//! The settings, checked against the catalog. Every index in here is valid, and every name distinct.
+
+mod fragment;
+mod link;
+mod load;
+mod tools;
+mod viewer;
+
+use indexmap::IndexMap;
+
+pub(crate) use fragment::{Fragment, Lexicon, Part};
+pub(crate) use link::{Collection, Hop, Link, Polymorphic, Shape};
+pub(crate) use load::{Check, Loaded, load};
+pub(crate) use tools::{
+    Filter, FilterOption, Form, Listing, Order, Parameter, Parameters, Presenting, Showing, Tool, View,
+};
+pub(crate) use viewer::Viewer;
+
+use super::{
+    LeftOut,
+    catalog::links::stem_of_type,
+    settings::{RuleFunction, Store, Type},
+    value::Kind,
+};
+use crate::tool::{Access, Limits};
+
+/// All resources of a database.
+pub(crate) struct Model {
+    pub resources: Vec<Resource>,
+    pub attributes: IndexMap<String, Type>,
+    /// PostgreSQL's settings for row-level security, and the attribute that each gets.
+    pub row_security: IndexMap<String, String>,
+    pub is_compact: bool,
+    pub limits: Limits,
+    pub left_out: Vec<LeftOut>,
+}
+
+pub(crate) struct Resource {
+    /// Its place in the model.
+    pub index: usize,
+    pub name: String,
+    pub singular: String,
+    pub description: Option<String>,
+    /// Its table's place in the catalog.
+    pub table: usize,
+    pub schema: Option<String>,
+    pub table_name: String,
+    /// False for a junction that no setting lists, which only many-to-many associations read.
+    pub is_listed: bool,
+    pub is_large: bool,
+    pub has_row_security: bool,
+
+    pub columns: Vec<Column>,
+    pub links: Vec<Link>,
+    pub key: Vec<usize>,
+    pub label: Vec<usize>,
+    /// What is exposed, in the order of a record.
+    pub fields: Vec<Field>,
+
+    pub access: Access,
+    pub scope: Option<Fragment>,
+    pub rows: RowPolicy,
+    pub rows_via: Option<usize>,
+
+    pub filters: Vec<Filter>,
+    pub views: Vec<View>,
+    pub saved_views: Option<Store<Fragment>>,
+    /// How it is filtered and searched, which aggregates follow too.
+    pub listing: Listing,
+    pub showing: Showing,
+    pub can_aggregate: bool,
+}
+
+pub(crate) enum RowPolicy {
+    All,
+    Sql(Fragment),
+    /// `None` stands for all rows.
+    ByRole(Vec<(String, Option<Fragment>)>),
+    Function(RuleFunction),
+}
+
+pub(crate) struct Column {
+    pub name: String,
+    pub origin: Origin,
+    pub kind: Kind,
+    pub description: Option<String>,
+    pub is_nullable: bool,
+    pub is_indexed: bool,
+    /// Whether it identifies a row, here or elsewhere, and so is never cut short.
+    pub is_identifier: bool,
+    pub max_length: Option<u32>,
+
+    pub is_exposed: bool,
+    pub is_hidden: bool,
+    pub is_secret: bool,
+    /// Whether JSON members with secret names are replaced.
+    pub hides_members: bool,
+    pub access: Access,
+    /// The callers who may read the key that this column's values repeat.
+    pub key_access: Access,
+    pub visible_when: Vec<Fragment>,
+}
+
+pub(crate) enum Origin {
+    Stored { name: String, cast: Option<String>, collation: Option<String> },
+    Computed(Fragment),
+}
+
+/// A member of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    Column(usize),
+    Link(usize),
+}
+
+impl Model {
+    pub fn listed(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| resource.is_listed)
+    }
+
+    pub fn target(&self, hop: &Hop) -> &Resource {
+        &self.resources[hop.target]
+    }
+
+    /// The resource that a polymorphic association's stored type names.
+    pub fn named_by(&self, link: &Polymorphic, stored: &str) -> Option<&Resource> {
+        if !link.targets.is_empty() {
+            return link.targets.iter().find(|(name, _)| name == stored).map(|(_, hop)| self.target(hop));
+        }
+        // A namespace may or may not prefix the table: `Billing::Plan` is `billing_plans` or `plans`.
+        let stems = [stem_of_type(stored), stem_of_type(stored.rsplit("::").next().unwrap_or(stored))];
+        stems
+            .iter()
+            .find_map(|stem| self.listed().find(|resource| resource.singular == *stem && resource.key.len() == 1))
+    }
+}
+
+impl Resource {
+    pub fn name_of(&self, field: Field) -> &str {
+        match field {
+            Field::Column(at) => &self.columns[at].name,
+            Field::Link(at) => &self.links[at].name,
+        }
+    }
+
+    pub fn column_named(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
+    pub fn link_named(&self, name: &str) -> Option<usize> {
+        self.links.iter().position(|link| link.name == name)
+    }
+
+    /// What a name means in a record. A belongs-to takes over its column's name, unless that column is in the key.
+    pub fn field_named(&self, name: &str) -> Option<Field> {
+        match (self.column_named(name), self.link_named(name)) {
+            (Some(column), link) if link.is_none() || self.key.contains(&column) => Some(Field::Column(column)),
+            (_, link) => link.map(Field::Link),
+        }
+    }
+
+    pub fn is_exposed(&self, field: Field) -> bool {
+        match field {
+            Field::Column(at) => self.columns[at].is_exposed,
+            Field::Link(at) => self.links[at].is_exposed,
+        }
+    }
+
+    /// Whether some caller sees only some of its rows.
+    pub fn hides_rows(&self) -> bool {
+        self.scope.is_some() || self.rows_via.is_some() || self.has_row_security || !matches!(self.rows, RowPolicy::All)
+    }
+}
+
+impl Column {
+    /// Whether a caller can find it null, as stored or by its rule.
+    pub fn can_be_null(&self) -> bool {
+        self.is_nullable || !self.visible_when.is_empty()
+    }
+}

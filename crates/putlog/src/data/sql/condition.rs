@@ -1,0 +1,101 @@
+//! The one place where a condition becomes SQL.
+
+use super::{
+    Writer,
+    projection::{ALWAYS, NEVER, all, any, filtered},
+    references::label,
+    relation::{Relation, Term},
+};
+use crate::{
+    data::{
+        plan::{Condition, Test},
+        resource::Hop,
+    },
+    tool::Error,
+};
+
+pub(super) fn condition<'a>(
+    writer: &mut Writer<'a>,
+    relation: &mut Relation<'a>,
+    plan: &Condition<'a>,
+) -> Result<String, Error> {
+    let mut each = |parts: &[Condition<'a>]| {
+        parts.iter().map(|part| condition(writer, relation, part)).collect::<Result<Vec<_>, _>>()
+    };
+    Ok(match plan {
+        Condition::All(parts) => all(each(parts)?),
+        Condition::Any(parts) => any(each(parts)?),
+        Condition::Not(inner) => match &**inner {
+            Condition::All(parts) | Condition::Any(parts)
+                if let [Condition::Test(column, Test::Present)] = &parts[..] =>
+            {
+                format!("{} IS NULL", relation.term(writer, column)?.value())
+            }
+            Condition::Test(column, Test::Present) => format!("{} IS NULL", relation.term(writer, column)?.value()),
+            inner => match condition(writer, relation, inner)? {
+                // `EXISTS` is never null, and engines plan its plain negation as an anti-join.
+                exists if exists.starts_with("EXISTS") => format!("NOT {exists}"),
+                other => format!("({other}) IS NOT TRUE"),
+            },
+        },
+        Condition::Test(column, wanted) => {
+            let term = relation.term(writer, column)?;
+            test(writer, &term, wanted)
+        }
+        Condition::Label(pattern) => match label(writer, relation)? {
+            Some(label) => writer.dialect.matches(&mut writer.bindings, &label, pattern),
+            None => NEVER.to_owned(),
+        },
+        Condition::Sql(sql) => relation.holds(writer, std::slice::from_ref(*sql))?.unwrap_or_else(|| ALWAYS.to_owned()),
+        Condition::Through { visible_when, hops, inner } => {
+            let visible = relation.holds(writer, visible_when)?;
+            all(visible.into_iter().chain([through(writer, relation, hops, inner)?]))
+        }
+    })
+}
+
+fn test(writer: &mut Writer<'_>, term: &Term<'_>, test: &Test) -> String {
+    let (dialect, bindings, kind) = (writer.dialect, &mut writer.bindings, &term.column.kind);
+    term.test(|value| match test {
+        Test::Present => format!("{value} IS NOT NULL"),
+        Test::OneOf(operands) if operands.is_empty() => NEVER.to_owned(),
+        Test::OneOf(operands) => dialect.one_of(bindings, value, kind.stored(), operands),
+        Test::Range(from, to) => format!("({})", dialect.range(bindings, value, kind, from.as_ref(), to.as_ref())),
+        Test::Matches(pattern) => dialect.matches(bindings, &dialect.text(value, kind), pattern),
+    })
+}
+
+fn through<'a>(
+    writer: &mut Writer<'a>,
+    near: &mut Relation<'a>,
+    hops: &'a [Hop],
+    inner: &Condition<'a>,
+) -> Result<String, Error> {
+    let Some((hop, rest)) = hops.split_first() else { return condition(writer, near, inner) };
+    let mut far = Relation::open(writer, writer.viewer.model.target(hop))?;
+    let (near_terms, wanted) = (near.join_terms(writer, &hop.near)?, through(writer, &mut far, rest, inner)?);
+
+    // Left to itself, SQLite runs `EXISTS` for each row. That is best only where an index finds the few far rows and any of
+    // them will do. Otherwise the far rows are found once, and then lead to the near ones.
+    let far_terms = far.join_terms(writer, &hop.far)?;
+    let is_alike = far_terms.iter().zip(&near_terms).all(|(far, near)| far.column.kind.matches(&near.column.kind));
+    let probes_well = hop.is_indexed
+        && (matches!(inner, Condition::All(parts) if parts.is_empty())
+            || (far.resource.is_large && !near.resource.is_large));
+    if writer.dialect.plans_semi_joins() || probes_well || !is_alike {
+        let condition = all([far.reached(writer, hop, &near_terms)?, wanted]);
+        return Ok(format!("EXISTS (SELECT 1 FROM {} WHERE {condition})", far.from(writer)));
+    }
+    let condition = all([far.is_of_type(writer, hop)?, wanted]);
+    Ok(among(&near_terms, &far_terms, &format!("{}{}", far.from(writer), filtered(&condition))))
+}
+
+/// Whether the values of `terms` are those of `others` in some row of `from`.
+pub(super) fn among(terms: &[Term<'_>], others: &[Term<'_>], from: &str) -> String {
+    let values = |terms: &[Term<'_>]| terms.iter().map(Term::value).collect::<Vec<_>>().join(", ");
+    let rows = format!("(SELECT {} FROM {from})", values(others));
+    match terms {
+        [only] => only.test(|value| format!("{value} IN {rows}")),
+        several => format!("({}) IN {rows}", values(several)),
+    }
+}

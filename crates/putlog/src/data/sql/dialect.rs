@@ -1,0 +1,164 @@
+use std::ops::Bound;
+
+use super::Bindings;
+use crate::data::{
+    plan::Pattern,
+    resource::Lexicon,
+    value::{Cell, Kind, Period},
+};
+
+/// The first rows of a correlated query, to be packed into one cell.
+pub(crate) struct Gather {
+    /// Each is an expression that [`Dialect::spelled`] has written.
+    pub items: Vec<String>,
+    /// What follows `FROM`, with its `WHERE`.
+    pub from: String,
+    /// Empty, or ` ORDER BY …`.
+    pub order: String,
+    pub limit: u64,
+}
+
+/// Everything in which one engine's SQL differs from another's. Arguments called `value` are SQL expressions.
+pub(crate) trait Dialect: Send + Sync {
+    fn lexicon(&self) -> Lexicon {
+        Lexicon::default()
+    }
+
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('"', "\"\""))
+    }
+
+    /// The sign before a placeholder's number, or `None` where each is a bare `?`.
+    fn numbered_placeholder(&self) -> Option<char>;
+
+    /// A placeholder in `LIMIT` or `OFFSET`.
+    fn row_count(&self, placeholder: String) -> String {
+        placeholder
+    }
+
+    /// Binds a value that [`Kind::operand`] read, to be compared with [`Self::comparable`].
+    fn operand(&self, bindings: &mut Bindings, kind: &Kind, operand: Cell) -> String;
+
+    /// Binds a cell that was read from [`Self::sortable`], to be compared with it again.
+    fn sort_operand(&self, bindings: &mut Bindings, kind: &Kind, cell: Cell) -> String {
+        self.operand(bindings, kind, cell)
+    }
+
+    /// The form in which equal values are equal.
+    fn comparable(&self, value: &str, _: &Kind) -> String {
+        value.to_owned()
+    }
+
+    /// The form in which values sort in their order.
+    fn sortable(&self, value: &str, kind: &Kind) -> String {
+        self.comparable(value, kind)
+    }
+
+    /// `operands` is not empty.
+    fn one_of(&self, bindings: &mut Bindings, value: &str, kind: &Kind, operands: &[Cell]) -> String {
+        one_of(
+            &self.comparable(value, kind),
+            operands.iter().map(|operand| self.operand(bindings, kind, operand.clone())),
+        )
+    }
+
+    /// At least one end is bounded.
+    fn range(&self, bindings: &mut Bindings, value: &str, kind: &Kind, from: Bound<&Cell>, to: Bound<&Cell>) -> String {
+        let mut bind = |bound: Bound<&Cell>| bound.map(|operand| self.operand(bindings, kind, operand.clone()));
+        range(&self.comparable(value, kind), bind(from), bind(to))
+    }
+
+    /// A condition that an index can serve, and that holds for every row which sorts at or before `edge`, a subquery
+    /// for a [`Self::sortable`] value. Only a dialect whose sortable form defeats indexes has one.
+    fn up_to(&self, _value: &str, _: &Kind, _edge: &str, _descending: bool) -> Option<String> {
+        None
+    }
+
+    /// Whether `text` holds the pattern, whatever the case and the database's locale.
+    fn matches(&self, bindings: &mut Bindings, text: &str, pattern: &Pattern) -> String;
+
+    /// A term of `ORDER BY`, with nulls last.
+    fn order(&self, value: &str, descending: bool, can_be_null: bool) -> String {
+        format!("{value}{}{}", if descending { " DESC" } else { "" }, if can_be_null { " NULLS LAST" } else { "" })
+    }
+
+    /// The form in which the driver reads a value. JSON and arrays come as JSON text.
+    fn read(&self, value: &str, kind: &Kind) -> String;
+
+    /// The database's own text for a value.
+    fn text(&self, value: &str, kind: &Kind) -> String;
+
+    /// A key or label in [`Self::gather`]. A binary key is its hex digits.
+    fn spelled(&self, value: &str, kind: &Kind) -> String;
+
+    /// `length` characters of text, or bytes of binary, after the first `offset`, which is SQL. Short values stay as they are.
+    fn slice(&self, value: &str, is_binary: bool, offset: &str, length: u64) -> String;
+
+    /// The length of text in characters.
+    fn length(&self, text: &str) -> String {
+        format!("length({text})")
+    }
+
+    /// One cell that holds the items of each row in turn: a [`Cell::List`], or the JSON text of one.
+    fn gather(&self, rows: Gather) -> String;
+
+    /// The first day of the period that holds a date or timestamp.
+    fn period(&self, value: &str, kind: &Kind, period: Period) -> String;
+
+    /// The exact sum, for [`Self::read`] as a decimal, or as a float if `kind` is one.
+    fn sum(&self, value: &str, _: &Kind) -> String {
+        format!("sum({value})")
+    }
+
+    /// A [`Self::sum`] as a number to sort or divide.
+    fn sum_as_number(&self, sum: &str) -> String {
+        sum.to_owned()
+    }
+
+    /// `function` is `min` or `max`.
+    fn extreme(&self, function: &str, value: &str, kind: &Kind) -> String {
+        format!("{function}({})", self.comparable(value, kind))
+    }
+
+    /// Whether the engine chooses by itself which side of an `EXISTS` to start from.
+    fn plans_semi_joins(&self) -> bool {
+        true
+    }
+
+    /// Whether a page's rows are copied whole, so that long values must be cut before they get there.
+    fn copies_pages(&self) -> bool {
+        true
+    }
+
+    /// Whether a statement's `settings` reach policies in the database.
+    fn has_row_security(&self) -> bool {
+        false
+    }
+
+    /// What makes a statement give its plan, as rows of text.
+    fn explain(&self) -> &'static str {
+        "EXPLAIN"
+    }
+}
+
+pub(super) fn one_of(value: &str, operands: impl Iterator<Item = String>) -> String {
+    match &operands.collect::<Vec<_>>()[..] {
+        [only] => format!("{value} = {only}"),
+        several => format!("{value} IN ({})", several.join(", ")),
+    }
+}
+
+pub(super) fn range(value: &str, from: Bound<String>, to: Bound<String>) -> String {
+    let end = |bound, sign| match bound {
+        Bound::Included(operand) => Some(format!("{value} {sign}= {operand}")),
+        Bound::Excluded(operand) => Some(format!("{value} {sign} {operand}")),
+        Bound::Unbounded => None,
+    };
+    [end(from, '>'), end(to, '<')].into_iter().flatten().collect::<Vec<_>>().join(" AND ")
+}
+
+/// A `LIKE` pattern, for `ESCAPE '!'`, in which all of `text` is plain.
+pub(super) fn like(text: &str, at_start: bool) -> Cell {
+    let plain = text.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    Cell::Text(format!("{}{plain}%", if at_start { "" } else { "%" }))
+}

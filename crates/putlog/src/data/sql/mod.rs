@@ -1,0 +1,26 @@
+//! From a plan to one statement and its bound values. Engines differ only in their [`Dialect`].
+
+mod aggregate;
+mod condition;
+mod dialect;
+mod layout;
+mod list;
+mod order;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
+mod projection;
+mod record;
+mod references;
+mod relation;
+mod single;
+#[cfg(feature = "sqlite")]
+pub(crate) mod sqlite;
+mod writer;
+
+pub(crate) use aggregate::aggregate;
+pub(crate) use dialect::{Dialect, Gather};
+pub(crate) use layout::{Layout, ListLayout, Member, Part, References, Scalar};
+pub(crate) use list::list;
+pub(crate) use references::LABEL_CHARS;
+pub(crate) use single::{check, labels, saved_views, show};
+pub(crate) use writer::{Bindings, Statement, Writer};

@@ -1,0 +1,66 @@
+//! The statements that have no page.
+
+use super::{
+    Layout, References, Writer, condition::condition, projection::filtered, record::Select, references::Related,
+    relation::Relation,
+};
+use crate::{
+    data::{
+        plan::{Condition, ShowPlan, Test},
+        resource::{Check, Fragment, Resource},
+        value::{Cell, Kind},
+    },
+    tool::Error,
+};
+
+const MOST_SAVED_VIEWS: usize = 1_000;
+
+/// Reads two rows at most, since the second tells that a lookup is ambiguous.
+pub(crate) fn show<'a>(writer: &mut Writer<'a>, plan: &ShowPlan<'a>) -> Result<(String, Layout<'a>), Error> {
+    let mut relation = Relation::open(writer, plan.resource)?;
+    let filter = condition(writer, &mut relation, &plan.condition)?;
+    let mut select = Select::new(None);
+    let layout = select.record(writer, &mut relation, &plan.selection)?;
+    Ok((format!("{} FROM {}{} LIMIT 2", select.cells.select(), relation.from(writer), filtered(&filter)), layout))
+}
+
+/// One row that holds the labels of the records with these keys, for each resource.
+pub(crate) fn labels<'a>(
+    writer: &mut Writer<'a>,
+    wanted: &[(&'a Resource, Vec<Cell>)],
+) -> Result<(String, Vec<References<'a>>), Error> {
+    let (mut select, mut found) = (Select::new(None), Vec::new());
+    for (resource, keys) in wanted {
+        let mut relation = Relation::open(writer, resource)?;
+        let filter = condition(
+            writer,
+            &mut relation,
+            &Condition::Test(&resource.columns[resource.key[0]], Test::OneOf(keys.clone())),
+        )?;
+        found.push(select.gathered(writer, Related::of(relation, filter), u64::MAX)?);
+    }
+    Ok((select.cells.select(), found))
+}
+
+/// Rows of a name, columns and a sort.
+pub(crate) fn saved_views(writer: &mut Writer<'_>, query: &Fragment) -> Result<(String, ()), Error> {
+    let text = |name: &str| {
+        writer.dialect.text(&format!("_views.{}", writer.dialect.quote(name)), &Kind::Other { ordered: false })
+    };
+    let cells = ["name", "columns", "sort"].map(text).join(", ");
+    Ok((format!("SELECT {cells} FROM {} _views LIMIT {MOST_SAVED_VIEWS}", writer.fragment(query)?), ()))
+}
+
+/// A statement that reads nothing, and that fails if the operator's SQL is wrong or is not of its declared type.
+pub(crate) fn check<'a>(writer: &mut Writer<'a>, check: &Check) -> Result<String, Error> {
+    let Some(kind) = &check.kind else {
+        return Ok(format!("SELECT 1 FROM ({}) _checked LIMIT 0", saved_views(writer, &check.fragment)?.0));
+    };
+    let value = writer.fragment(&check.fragment)?;
+    let condition = match kind {
+        Kind::Boolean => value,
+        Kind::Text | Kind::Json => format!("{value} IS NULL"),
+        _ => format!("{value} = {}", writer.dialect.operand(&mut writer.bindings, kind, Cell::Null)),
+    };
+    Ok(Relation::alone(writer, &writer.viewer.model.resources[check.resource], &condition))
+}

@@ -1,0 +1,155 @@
+//! `describe_resources`: finding a resource, and learning what it holds.
+
+use serde_json::{Value, json};
+
+use super::{Session, views};
+use crate::{
+    data::{
+        catalog::names,
+        plan::{Given, ops_of},
+        resource::{Field, Parameter, Resource, Viewer},
+        value::Kind,
+    },
+    tool::{Error, Object, Output},
+};
+
+const RESOURCES_PER_PAGE: u32 = 20;
+/// A search result names this many columns of each resource, which is often enough to ask the question.
+const COLUMNS_NAMED: usize = 30;
+
+pub(super) fn is_described<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> bool {
+    viewer.list_tool(resource).is_some() || viewer.show_tool(resource).is_some() || viewer.aggregates(resource)
+}
+
+pub(super) fn search(viewer: Viewer<'_>, given: &Given<'_>) -> Result<Output, Error> {
+    let text = given.get(Parameter::Search).map(|search| search.text()).transpose()?.unwrap_or_default();
+    let text: String = text.chars().take(500).collect();
+    let wanted: Vec<String> = if text.trim().is_empty() {
+        Vec::new()
+    } else {
+        names::snake(&text).split('_').take(16).map(names::singular).collect()
+    };
+    let described = viewer.model.listed().filter(|resource| is_described(viewer, resource));
+    let mut ranked: Vec<(u32, &Resource)> =
+        described.map(|resource| (score(viewer, resource, &wanted), resource)).collect();
+    ranked.retain(|(score, _)| *score > 0 || wanted.is_empty());
+    ranked.sort_by_key(|(score, resource)| {
+        (std::cmp::Reverse(*score), if wanted.is_empty() { 0 } else { resource.name.len() })
+    });
+
+    let (limit, page, total) = (given.limit(RESOURCES_PER_PAGE)?, given.page()?.unwrap_or(1), ranked.len() as u64);
+    let entry = |(_, resource): &(u32, &Resource)| {
+        let names: Vec<&str> = viewer.field_names(resource).collect();
+        let more = if names.len() > COLUMNS_NAMED {
+            format!(", and {} more", names.len() - COLUMNS_NAMED)
+        } else {
+            String::new()
+        };
+        without_empty(json!({
+            "resource": resource.name,
+            "description": resource.description,
+            "columns": names[..names.len().min(COLUMNS_NAMED)].join(", ") + &more,
+        }))
+    };
+    let resources: Vec<Object> =
+        ranked.iter().skip(((page - 1) * limit) as usize).take(limit as usize).map(entry).collect();
+    let mut result = Object::from_iter([("resources".to_owned(), resources.into())]);
+    result.extend(without_empty(json!({ "page": page, "total_count": total, "total_pages": total.div_ceil(limit) })));
+    Ok(Output::new(result))
+}
+
+/// A word counts most in the resource's name, then in its description, then in a column's name.
+fn score<'a>(viewer: Viewer<'a>, resource: &'a Resource, wanted: &[String]) -> u32 {
+    let own: Vec<&str> = resource.singular.split('_').chain(resource.name.rsplit('_').take(1)).collect();
+    let description = resource.description.as_deref().unwrap_or_default().to_lowercase();
+    // All but its last letter, so that "category" finds "categories".
+    let resembles =
+        |text: &str, word: &str| word.len() >= 3 && text.contains(&word[..word.len() - usize::from(word.len() > 4)]);
+    let of_word = |word: &String| {
+        if own.contains(&word.as_str()) {
+            100
+        } else if resembles(&resource.name, word)
+            || own.iter().any(|own| word.len() > 4 && strsim::damerau_levenshtein(own, word) == 1)
+        {
+            60
+        } else if resembles(&description, word) {
+            30
+        } else {
+            let named =
+                viewer.among(resource, &resource.fields).filter(|&field| resembles(resource.name_of(field), word));
+            named.map(|field| if matches!(field, Field::Column(_)) { 20 } else { 5 }).max().unwrap_or(0)
+        }
+    };
+    wanted.iter().map(of_word).sum::<u32>() + if wanted.join("_") == resource.singular { 200 } else { 0 }
+}
+
+pub(super) async fn one<'a>(
+    session: &mut Session<'a>,
+    resource: &'a Resource,
+    given: &Given<'a>,
+) -> Result<Output, Error> {
+    if given.get(Parameter::Search).is_some() {
+        return Err(Error::invalid("`search` and `resource` don't go together.").hint("Give one of the two."));
+    }
+    let viewer = session.viewer;
+    let views =
+        if viewer.list_tool(resource).is_some() { views::listing(session, resource).await? } else { Vec::new() };
+    let (mut columns, mut associations) = (Vec::new(), Vec::new());
+    for field in viewer.among(resource, &resource.fields) {
+        match field {
+            Field::Column(at) => {
+                let column = &resource.columns[at];
+                let values = if let Kind::Enum(choices) = &column.kind { &choices.names[..] } else { &[] };
+                columns.push(without_empty(json!({ "name": column.name, "type": column.kind.name(), "values": values, "description": column.description })));
+            }
+            Field::Link(at) => {
+                let link = &resource.links[at];
+                let target = link
+                    .hops()
+                    .last()
+                    .filter(|_| viewer.follows(resource, link))
+                    .map(|hop| &viewer.model.target(hop).name);
+                associations.push(without_empty(json!({ "name": link.name, "type": link.kind_name(), "resource": target, "description": link.description })));
+            }
+        }
+    }
+    let offered = (0..resource.filters.len())
+        .filter(|&at| viewer.takes(resource, Parameter::Named(at)))
+        .map(|at| &resource.filters[at]);
+    let filters = offered.map(|filter| {
+        let open = filter.options.iter().filter(|option| option.access.admits(viewer.caller)).map(|option| option.name.as_str());
+        let options: Vec<&str> = if filter.condition.is_some() { vec!["true", "false"] } else { open.collect() };
+        without_empty(json!({ "name": filter.name, "options": options, "default": filter.default.map(|at| &filter.options[at].name), "description": filter.description }))
+    });
+    let mut only: indexmap::IndexMap<&str, indexmap::IndexSet<&str>> = indexmap::IndexMap::new();
+    for (_, at, form) in
+        resource.listing.column_filters.iter().filter(|(_, at, _)| viewer.reads(&resource.columns[*at]))
+    {
+        only.entry(&resource.columns[*at].name).or_default().extend(ops_of(*form));
+    }
+    let column_names = |columns| viewer.readable(resource, columns).map(|column| &column.name).collect::<Vec<_>>();
+    let tools = [
+        ("list", viewer.list_tool(resource).is_some()),
+        ("show", viewer.show_tool(resource).is_some()),
+        ("aggregate", viewer.aggregates(resource)),
+    ];
+    Ok(Output::new(without_empty(json!({
+        "resource": resource.name,
+        "description": resource.description,
+        "tools": tools.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>(),
+        "key": column_names(&resource.key),
+        "lookup_columns": column_names(&resource.showing.lookups),
+        "columns": columns,
+        "associations": associations,
+        "search_columns": viewer.comparable(resource, &resource.listing.search).map(|field| resource.name_of(field)).collect::<Vec<_>>(),
+        "where_only": (!resource.listing.takes_where).then_some(only),
+        "filters": filters.collect::<Vec<_>>(),
+        "views": views,
+    }))))
+}
+
+fn without_empty(object: Value) -> Object {
+    let Value::Object(mut object) = object else { return Object::new() };
+    object.retain(|_, value| !value.is_null() && !value.as_array().is_some_and(Vec::is_empty));
+    object
+}

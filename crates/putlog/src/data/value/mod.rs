@@ -1,0 +1,183 @@
+//! The values that pass between Putlog and a database, and their kinds.
+
+mod moment;
+mod operand;
+
+use std::sync::Arc;
+
+pub(crate) use moment::{Moment, Period, time_of_day};
+
+/// A value bound to a statement, or read from its result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Cell {
+    #[default]
+    Null,
+    Integer(i64),
+    Float(f64),
+    Text(String),
+    Bytes(Vec<u8>),
+    /// The cells of a collection's references, one reference after the other.
+    List(Vec<Cell>),
+}
+
+impl Cell {
+    pub fn is_null(&self) -> bool {
+        *self == Self::Null
+    }
+
+    /// Whether the cell holds a true SQL condition.
+    pub fn is_true(&self) -> bool {
+        self.integer().is_some_and(|number| number != 0)
+    }
+
+    pub fn integer(&self) -> Option<i64> {
+        match self {
+            Self::Integer(number) => Some(*number),
+            Self::Text(digits) => digits.parse().ok(),
+            _ => None,
+        }
+    }
+
+    /// The cell as a count, which is 0 for null.
+    pub fn count(&self) -> u64 {
+        self.integer().map_or(0, i64::unsigned_abs)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// The cell's plain spelling, which is empty for null.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Null | Self::List(_) => String::new(),
+            Self::Integer(number) => number.to_string(),
+            Self::Float(number) => number.to_string(),
+            Self::Text(text) => text.clone(),
+            Self::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+/// What a column holds, in the terms that all engines share.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    /// `quoted` integers are always written as strings, since they outgrow JSON numbers.
+    Integer {
+        quoted: bool,
+    },
+    Decimal {
+        scale: Option<u32>,
+    },
+    Float {
+        single: bool,
+    },
+    Boolean,
+    Text,
+    Enum(Arc<Choices>),
+    Uuid,
+    Date,
+    Time,
+    Timestamp {
+        zoned: bool,
+    },
+    Json,
+    Array(Box<Kind>),
+    Binary,
+    /// Bytes that identify a row. They are spelled in hex, since a mere size could not be passed back.
+    BinaryKey,
+    /// Anything else, known by the database's own text for it.
+    Other {
+        ordered: bool,
+    },
+}
+
+/// The values of an enum, in their order.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Choices {
+    pub names: Vec<String>,
+    /// What is stored for each name, unless that is the name itself.
+    pub codes: Option<Vec<Cell>>,
+}
+
+impl Choices {
+    pub fn stored(&self, index: usize) -> Cell {
+        self.codes.as_ref().map_or_else(|| self.names[index].as_str().into(), |codes| codes[index].clone())
+    }
+}
+
+impl Kind {
+    pub const INTEGER: Self = Self::Integer { quoted: false };
+
+    #[cfg(any(feature = "postgres", feature = "mysql"))]
+    pub fn enumeration(names: Vec<String>) -> Self {
+        Self::Enum(Arc::new(Choices { names, codes: None }))
+    }
+
+    /// The kind that the database sees: for an enum of codes, the codes' kind.
+    pub fn stored(&self) -> &Self {
+        match self {
+            Self::Enum(choices) => match choices.codes.as_deref() {
+                Some([Cell::Integer(_), ..]) => &Self::INTEGER,
+                Some(_) => &Self::Text,
+                None => self,
+            },
+            _ => self,
+        }
+    }
+
+    /// Whether values can be sorted and compared by size.
+    pub fn is_ordered(&self) -> bool {
+        !matches!(self, Self::Json | Self::Array(_) | Self::Binary | Self::Other { ordered: false })
+    }
+
+    /// Whether a value can be compared with an argument.
+    pub fn has_equality(&self) -> bool {
+        !matches!(self, Self::Json | Self::Array(_) | Self::Binary)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Integer { .. } | Self::Decimal { .. } | Self::Float { .. })
+    }
+
+    /// Whether values have a day.
+    pub fn is_dated(&self) -> bool {
+        matches!(self, Self::Date | Self::Timestamp { .. })
+    }
+
+    /// Whether a value can be of any length.
+    pub fn is_unbounded(&self) -> bool {
+        matches!(self, Self::Text | Self::Json | Self::Array(_) | Self::Binary | Self::Other { .. })
+    }
+
+    /// Whether columns of these kinds can be joined.
+    pub fn matches(&self, other: &Self) -> bool {
+        std::mem::discriminant(self.stored()) == std::mem::discriminant(other.stored())
+    }
+
+    /// The word that descriptions and messages use.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Integer { .. } => "integer",
+            Self::Decimal { .. } => "decimal",
+            Self::Float { .. } => "float",
+            Self::Boolean => "boolean",
+            Self::Text => "text",
+            Self::Enum(_) => "enum",
+            Self::Uuid => "uuid",
+            Self::Date => "date",
+            Self::Time => "time",
+            Self::Timestamp { .. } => "timestamp",
+            Self::Json => "json",
+            Self::Array(_) => "array",
+            Self::Binary | Self::BinaryKey => "binary",
+            Self::Other { .. } => "other",
+        }
+    }
+}

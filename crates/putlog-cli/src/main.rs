@@ -1,3 +1,67 @@
-//! The `putlog` command.
+//! The `putlog` command. It uses the library's public API alone.
 
-fn main() {}
+mod call;
+mod completions;
+mod connect;
+mod demo;
+mod failure;
+mod logging;
+mod metrics;
+mod output;
+mod serve;
+mod settings;
+mod tools;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{failure::Failure, logging::Logging};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Serves a SQLite, PostgreSQL or MySQL database to AI agents, as typed, authorized, read-only MCP tools.
+#[derive(Parser)]
+#[command(name = "putlog", version, after_help = "Start with `putlog demo`, then `putlog serve DATABASE`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: Logging,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a sample help desk
+    Demo(demo::Demo),
+    /// Serve a database's tools over MCP
+    Serve(serve::Serve),
+    /// Show the tools that a caller gets
+    Tools(tools::Tools),
+    /// Call a tool and print its result
+    Call(call::Call),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, logging } = Cli::parse();
+    let outcome = tokio::runtime::Runtime::new().map_err(Failure::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command, &logging));
+        // A read of standard input can't be interrupted, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.map_or_else(|failure| failure.report(&logging), |()| ExitCode::SUCCESS)
+}
+
+async fn run(command: Command, logging: &Logging) -> Result<(), Failure> {
+    match command {
+        Command::Demo(demo) => demo.run(logging).await,
+        Command::Serve(serve) => serve.run(logging).await,
+        Command::Tools(tools) => tools.run(logging).await,
+        Command::Call(call) => call.run(logging).await,
+        Command::Completions(completions) => completions.run(),
+    }
+}

@@ -1,0 +1,63 @@
+//! The routes of a server.
+
+use std::io;
+
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{StatusCode, header, request::Parts},
+    response::IntoResponse,
+    routing::get,
+    serve::ListenerExt,
+};
+use putlog::{
+    Registry, Surface,
+    auth::{Gate, Refusal},
+};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use crate::metrics::Metrics;
+
+pub const MCP_PATH: &str = "/mcp";
+/// The role that reads the metrics of every tool.
+const METRICS_ROLE: &str = "metrics";
+
+/// What the routes share. A reload changes what is inside each part.
+#[derive(Clone)]
+pub struct Site {
+    pub registry: Registry,
+    pub gate: Gate,
+    pub metrics: Metrics,
+}
+
+impl Site {
+    /// Serves until `stop`, and then until the requests in flight are answered.
+    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+        let routes = Router::new()
+            .merge(putlog::mcp::router_at(MCP_PATH, self.registry.clone(), self.gate.clone()))
+            .route("/health", get(health))
+            .route("/metrics", get(metrics))
+            .fallback((StatusCode::NOT_FOUND, "Not found. MCP is at /mcp.\n"))
+            .with_state(self);
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        axum::serve(listener, routes.into_make_service()).with_graceful_shutdown(stop).await
+    }
+}
+
+/// Open to all, under any name, since load balancers ask without either.
+async fn health(State(site): State<Site>) -> impl IntoResponse {
+    match site.registry.is_pending() {
+        true => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "unavailable" }))),
+        false => (StatusCode::OK, Json(json!({ "status": "ok" }))),
+    }
+}
+
+async fn metrics(State(site): State<Site>, request: Parts) -> Result<impl IntoResponse, Refusal> {
+    let caller = site.gate.admit(&request).await?;
+    // A tool's name must not reach a caller from whom the tool is withheld.
+    let is_shown =
+        |tool: &str| caller.has_role(METRICS_ROLE) || site.registry.definition(tool, &caller, Surface::Mcp).is_some();
+    let headers = [(header::CONTENT_TYPE, "text/plain; version=0.0.4"), (header::CACHE_CONTROL, "no-store")];
+    Ok((headers, site.metrics.render(is_shown)))
+}

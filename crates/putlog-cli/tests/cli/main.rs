@@ -1,0 +1,9 @@
+//! The `putlog` binary, run as its users run it.
+
+mod commands;
+mod demo;
+mod logs;
+#[cfg(unix)]
+mod operations;
+mod start;
+mod support;

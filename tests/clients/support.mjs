@@ -1,0 +1,95 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { DatabaseSync } from "node:sqlite";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+
+export const root = resolve(import.meta.dirname, "../..");
+export const putlog = join(resolve(root, process.env.CARGO_TARGET_DIR ?? "target"), "debug/putlog");
+
+/** The ways in which the official client opens, and the version that each must end up with. */
+export const negotiations = { legacy: "2025-11-25", auto: "2026-07-28" };
+
+const rules = `
+[caller]
+id = "text"
+
+[resources.notes]
+expose = ["body"]
+rows = "owner = {caller.id}"
+`;
+
+export async function scratch(t) {
+  const folder = await mkdtemp(join(tmpdir(), "putlog-clients-"));
+  t.after(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The arguments that serve two people's notes, each to its owner, with `more` added to the configuration. */
+export async function notes(t, more = "") {
+  const folder = await scratch(t);
+  const [database, config] = [join(folder, "notes.sqlite"), join(folder, "putlog.toml")];
+  const connection = new DatabaseSync(database);
+  connection.exec(`CREATE TABLE notes (id INTEGER PRIMARY KEY, owner TEXT, body TEXT);
+    INSERT INTO notes VALUES (1, 'ada', 'Zürich'), (2, 'bram', 'Porto')`);
+  connection.close();
+  await writeFile(config, rules + more);
+  return ["serve", database, "--config", config];
+}
+
+export const adaToken = `\n[[auth.tokens]]\ntoken = "ada-token"\ncaller = { id = "ada" }\n`;
+export const adaNotes = [{ id: 1, body: "Zürich" }];
+
+/** Starts a process that ends with the test. `stop` sends SIGTERM, and gives the exit status. */
+export function launch(t, program, args) {
+  const child = spawn(program, args, { stdio: ["ignore", "inherit", "pipe"] });
+  const closed = once(child, "close");
+  const stop = async () => {
+    child.kill();
+    return (await closed)[0];
+  };
+  t.after(stop);
+  return { lines: createInterface({ input: child.stderr }), closed, stop };
+}
+
+/** Starts an HTTP server. `log` fills with its records. */
+export async function start(t, args, listen = "127.0.0.1:0") {
+  const { lines, closed, stop } = launch(t, putlog, [...args, "--listen", listen, "--log-format", "json"]);
+  const log = [];
+  const url = await new Promise((resolve, reject) => {
+    lines.on("line", (line) => {
+      log.push(JSON.parse(line));
+      if (log.at(-1).message === "listening") resolve(log.at(-1).url);
+    });
+    closed.then(() => reject(new Error(`the server stopped: ${JSON.stringify(log)}`)), reject);
+  });
+  return { url, log, stop };
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+export async function connect(t, transport, mode = "auto") {
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  await client.connect(transport);
+  t.after(() => client.close());
+  return client;
+}
+
+export function withToken(url, token) {
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  return new StreamableHTTPClientTransport(new URL(url), { requestInit });
+}
+
+export async function listNotes(client) {
+  return (await client.callTool({ name: "list_notes", arguments: {} })).structuredContent.records;
+}

@@ -18,6 +18,8 @@ use super::{
 use crate::tool::{BoxFuture, Code, Error, Limits, Mistake, SetupError};
 
 pub(crate) type Row = Vec<Cell>;
+/// What a database holds, and the SQL that this server speaks.
+pub(crate) type Introspected = (Catalog, Box<dyn Dialect>);
 
 /// One database, and the way to reach it.
 pub(crate) trait Driver: Send + Sync + 'static {
@@ -27,11 +29,7 @@ pub(crate) trait Driver: Send + Sync + 'static {
     fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>>;
 
     /// Reads the catalog, in a fixed number of round trips. `schemas` is empty for the login's own.
-    fn introspect<'a>(
-        &'a self,
-        pool: &'a Pool,
-        schemas: &'a [String],
-    ) -> BoxFuture<'a, Result<(Catalog, Box<dyn Dialect>), Failure>>;
+    fn introspect<'a>(&'a self, pool: &'a Pool, schemas: &'a [String]) -> BoxFuture<'a, Result<Introspected, Failure>>;
 }
 
 /// A read-only session with a statement timeout.

@@ -160,8 +160,12 @@ fn measure<'a>(viewer: Viewer<'a>, root: &'a Resource, name: &str) -> Result<Mea
 fn through_belongs_tos(viewer: Viewer<'_>, links: &[&Link], argument: &str) -> Result<(), Error> {
     let Some(link) = links.iter().find(|link| link.to_one().is_none()) else { return Ok(()) };
     let hint = match link.hops() {
-        [only] if viewer.aggregates(viewer.model.target(only)) => format!("Aggregate `{}` instead, and group by its belongs-to.", viewer.model.target(only).name),
-        _ => "Filter through it with `where` instead, one call for each value. For counts alone, list the other resource with that collection in `columns`.".to_owned(),
+        [only] if viewer.aggregates(viewer.model.target(only)) => {
+            format!("Aggregate `{}` instead, and group by its belongs-to.", viewer.model.target(only).name)
+        }
+        _ => "For counts, list the other resource with its collection in `columns`. For other measures, filter with \
+              `where`, one call for each value."
+            .to_owned(),
     };
     Err(Error::invalid(format!(
         "In `{argument}`, `{}` holds many records, and only belongs-tos can be followed.",

@@ -45,7 +45,7 @@ pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
     let text = hidden.as_deref().unwrap_or(text);
     let length = (length.unwrap_or(read) + hidden.as_ref().map_or(read, |text| text.chars().count() as u64))
         .saturating_sub(read);
-    let is_complete = is_prefix && length == text.chars().count() as u64 || !is_prefix;
+    let is_complete = !is_prefix || length == text.chars().count() as u64;
     if length <= window.whole_up_to() && is_complete {
         return whole(text, &column.kind);
     }

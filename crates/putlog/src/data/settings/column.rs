@@ -32,6 +32,9 @@ settings! {
             /// that holds JSON. In TOML it is `type`.
             #[serde(rename = "type")]
             value_type: Type,
+            /// Whether JSON members that are named like credentials read `"[hidden]"`. By default they do, unless
+            /// `expose` or `columns` names the column.
+            hide_secrets: bool,
             /// How many records of a collection are shown. The default is 3.
             associated_limit: Limit,
             /// Whether a collection is counted. The default is true.

@@ -27,11 +27,12 @@ pub struct Presenter {
 }
 
 type ColumnFunction = Arc<dyn Fn(&Object, &Call) -> Option<Value> + Send + Sync>;
+type RecordFunction = Arc<dyn Fn(Object, &Call) -> Object + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Presents {
     Column(String, ColumnFunction),
-    Records(Arc<dyn Fn(Object, &Call) -> Object + Send + Sync>),
+    Records(RecordFunction),
 }
 
 impl Presenter {

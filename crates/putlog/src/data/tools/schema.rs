@@ -113,12 +113,14 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
         Parameter::Sort => text("A column, or a belongs-to by its label"),
         Parameter::SortDirection => choice(["asc", "desc"]),
         Parameter::ListView => text("A view from describe_resources"),
-        Parameter::Columns => names(""),
+        Parameter::Columns => names("To return. A collection comes with its count"),
         Parameter::Limit => json!({ "type": "integer", "minimum": 1, "maximum": MOST_PER_PAGE }),
         Parameter::Page => json!({ "type": "integer", "minimum": 1 }),
         Parameter::Cursor => text("A next_cursor"),
         Parameter::GroupBy => names(
-            "Columns, belongs-tos, paths such as order.customer.country, or DATE_COLUMN:day|week|month|quarter|year",
+            "Columns, belongs-tos, paths through belongs-tos such as order.customer.country, or \
+            DATE_COLUMN:day|week|month|quarter|year (in UTC). No collections: to count a many-to-many, list its \
+            other side with the collection in `columns`",
         ),
         Parameter::Measures => names(
             "count (the default), sum:COLUMN, avg:COLUMN, min:COLUMN, max:COLUMN, distinct:COLUMN. A column may be a path",

@@ -3,7 +3,7 @@
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time},
-    fmt::temporal::Pieces,
+    fmt::temporal::{DateTimePrinter, Pieces},
     tz::Offset,
 };
 
@@ -23,6 +23,9 @@ impl Moment {
         if text.as_bytes().get(4) != Some(&b'-') {
             return None;
         }
+        if let Some(moment) = Self::parse_plain(text.as_bytes()) {
+            return Some(moment);
+        }
         let rejoined;
         let pieces = match Pieces::parse(text) {
             Ok(pieces) => pieces,
@@ -40,6 +43,20 @@ impl Moment {
             Some(offset) => wall.checked_sub(Offset::UTC.duration_until(offset)).ok()?,
         };
         (at.year() >= 1).then_some(Self { at, has_time: pieces.time().is_some(), has_zone: offset.is_some() })
+    }
+
+    /// The usual spelling, in whole seconds. SQLite asks this of every row that it sorts or groups by time.
+    fn parse_plain(text: &[u8]) -> Option<Self> {
+        let [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _, zone @ ..] = text else {
+            return None;
+        };
+        let pair = |at: usize| {
+            (text[at].is_ascii_digit() && text[at + 1].is_ascii_digit())
+                .then(|| ((text[at] - b'0') * 10 + (text[at + 1] - b'0')) as i8)
+        };
+        let year = i16::from(pair(0)?) * 100 + i16::from(pair(2)?);
+        let at = DateTime::new(year, pair(5)?, pair(8)?, pair(11)?, pair(14)?, pair(17)?, 0).ok()?;
+        (year >= 1 && matches!(zone, b"" | b"Z")).then_some(Self { at, has_time: true, has_zone: !zone.is_empty() })
     }
 
     /// Reads what a column holds: text, or on SQLite also a Julian day, `20260301`, or Unix time in any usual unit.
@@ -86,11 +103,7 @@ impl Moment {
 
     /// The spelling that every engine reads, and that sorts as text in the order of time.
     pub fn canonical(self) -> String {
-        let mut text = self.at.to_string();
-        if let Some(at) = text.find('T') {
-            text.replace_range(at..=at, " ");
-        }
-        text
+        DateTimePrinter::new().separator(b' ').datetime_to_string(&self.at)
     }
 
     pub fn is_midnight(self) -> bool {

@@ -26,6 +26,10 @@ impl Loader<'_> {
         }
         let label = settings.label.as_ref().and_then(|names| self.columns_of(draft, draft.index, &["label"], names));
 
+        let stated =
+            settings.columns.iter().filter_map(|(name, it)| Some((self.find(draft.index, name)?, it.hide_secrets?)));
+        let hides_secrets: Vec<(Field, bool)> = stated.collect();
+
         let resource = &mut self.resources[draft.index];
         let is_hidden = |resource: &Resource, field| {
             hidden.contains(&field) || columns_of(resource, field).iter().any(|&at| resource.columns[at].is_hidden)
@@ -62,7 +66,9 @@ impl Loader<'_> {
         }
         for (at, column) in resource.columns.iter_mut().enumerate() {
             let holds_json = column.kind == Kind::Json || column.kind == Kind::Array(Box::new(Kind::Json));
-            column.hides_members = holds_json && !named.contains(&Field::Column(at));
+            let stated = hides_secrets.iter().find(|(field, _)| *field == Field::Column(at));
+            column.hides_members =
+                holds_json && stated.map_or(!named.contains(&Field::Column(at)), |(_, hides)| *hides);
         }
         let is_named_so = |field: Field| resource.field_named(resource.name_of(field)) == Some(field);
         resource.fields =

@@ -1,5 +1,7 @@
 //! Talking to a database: connect, introspect, run, cancel. Every session is read-only.
 
+#[cfg(feature = "mysql")]
+mod mysql;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -71,6 +73,9 @@ pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box
         Some("postgres" | "postgresql") => Ok(Box::new(postgres::Postgres::new(database, limits)?)),
         #[cfg(not(feature = "postgres"))]
         Some("postgres" | "postgresql") => Err(missing("postgres")),
+        #[cfg(feature = "mysql")]
+        Some("mysql" | "mariadb") => Ok(Box::new(mysql::Mysql::new(database, limits)?)),
+        #[cfg(not(feature = "mysql"))]
         Some("mysql" | "mariadb") => Err(missing("mysql")),
         // Neither is repeated in the message, since it may hold a password.
         _ if database.contains("://") && !matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))

@@ -29,9 +29,9 @@ pub(super) fn condition<'a>(
             Condition::All(parts) | Condition::Any(parts)
                 if let [Condition::Test(column, Test::Present)] = &parts[..] =>
             {
-                format!("{} IS NULL", relation.term(writer, column)?.value())
+                writer.dialect.is_null(&relation.term(writer, column)?.value())
             }
-            Condition::Test(column, Test::Present) => format!("{} IS NULL", relation.term(writer, column)?.value()),
+            Condition::Test(column, Test::Present) => writer.dialect.is_null(&relation.term(writer, column)?.value()),
             inner => match condition(writer, relation, inner)? {
                 // `EXISTS` is never null, and engines plan its plain negation as an anti-join.
                 exists if exists.starts_with("EXISTS") => format!("NOT {exists}"),

@@ -36,6 +36,20 @@ pub(crate) trait Dialect: Send + Sync {
         placeholder
     }
 
+    /// A stored value as the type that the catalog says to read it as.
+    fn cast(&self, value: &str, to: &str) -> String {
+        format!("CAST({value} AS {to})")
+    }
+
+    /// Text of its `own` collation, made fit to stand in one expression with text of another.
+    fn recollated(&self, value: &str, _own: &str, _wanted: &str) -> String {
+        value.to_owned()
+    }
+
+    fn is_null(&self, value: &str) -> String {
+        format!("{value} IS NULL")
+    }
+
     /// Binds a value that [`Kind::operand`] read, to be compared with [`Self::comparable`].
     fn operand(&self, bindings: &mut Bindings, kind: &Kind, operand: Cell) -> String;
 

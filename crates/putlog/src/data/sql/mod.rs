@@ -5,6 +5,8 @@ mod condition;
 mod dialect;
 mod layout;
 mod list;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
 mod order;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;

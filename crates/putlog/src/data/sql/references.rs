@@ -5,7 +5,7 @@ use super::{
     condition::among,
     order::{SortKey, order_by},
     projection::all,
-    relation::{Relation, Term},
+    relation::{Relation, Term, beside},
 };
 use crate::{
     data::{
@@ -20,9 +20,10 @@ pub(crate) const LABEL_CHARS: u64 = 200;
 
 /// The label's text, which is null when it is empty. `None` where the caller may read no part of it.
 pub(super) fn label<'a>(writer: &mut Writer<'a>, relation: &mut Relation<'a>) -> Result<Option<String>, Error> {
-    let mut parts = Vec::new();
+    let (mut parts, mut first) = (Vec::new(), None);
     for column in writer.viewer.readable(relation.resource, &relation.resource.label) {
         let value = relation.term(writer, column)?.value();
+        let value = beside(writer, value, column, first.get_or_insert(column));
         parts.push(match &column.kind {
             Kind::Enum(choices) if let Some(codes) = &choices.codes => {
                 let mut bind = |kind: &Kind, cell: Cell| writer.dialect.operand(&mut writer.bindings, kind, cell);

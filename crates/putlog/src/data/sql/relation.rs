@@ -161,7 +161,7 @@ impl<'a> Relation<'a> {
         Ok(match &column.origin {
             Origin::Stored { name, cast: None, .. } => format!("{}.{}", self.table, writer.dialect.quote(name)),
             Origin::Stored { name, cast: Some(cast), .. } => {
-                format!("CAST({}.{} AS {cast})", self.table, writer.dialect.quote(name))
+                writer.dialect.cast(&format!("{}.{}", self.table, writer.dialect.quote(name)), cast)
             }
             Origin::Computed(sql) => {
                 let value = self.guarded(writer, sql, visible)?;
@@ -283,5 +283,18 @@ fn equal(writer: &Writer<'_>, far: &Term<'_>, near: &Term<'_>) -> String {
         | (kind @ Kind::Integer { .. }, Kind::Uuid) => writer.dialect.text(&own.stored, kind),
         _ => own.stored.clone(),
     };
-    all(far.visible.iter().chain(&near.visible).cloned().chain([format!("{} = {}", side(far, near), side(near, far))]))
+    let test = format!("{} = {}", side(far, near), beside(writer, side(near, far), near.column, far.column));
+    all(far.visible.iter().chain(&near.visible).cloned().chain([test]))
+}
+
+/// A value of the column `own`, fit to be compared or joined with one of `other`.
+pub(super) fn beside(writer: &Writer<'_>, value: String, own: &Column, other: &Column) -> String {
+    match (&own.origin, &other.origin) {
+        (Origin::Stored { collation: Some(own), .. }, Origin::Stored { collation: Some(wanted), .. })
+            if own != wanted =>
+        {
+            writer.dialect.recollated(&value, own, wanted)
+        }
+        _ => value,
+    }
 }

@@ -1,0 +1,166 @@
+//! A `mysql:` URL, with the options and variables of the `mysql` client.
+
+use std::{path::Path, time::Duration};
+
+use mysql_async::{ClientIdentity, Opts, OptsBuilder, SslOpts};
+use percent_encoding::percent_decode_str;
+
+use crate::tool::{Mistake, suggest};
+
+const PARAMETERS: [&str; 5] = ["socket", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"];
+/// Parameters that other clients put into the same URL, and that change nothing for a reader.
+const IGNORED: [&str; 10] = [
+    "charset",
+    "collation",
+    "encoding",
+    "parseTime",
+    "pool",
+    "pool_timeout",
+    "connection_limit",
+    "reconnect",
+    "serverVersion",
+    "timezone",
+];
+const USUAL_SOCKETS: [&str; 3] = ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
+
+pub(super) struct Address {
+    /// All but TLS.
+    pub options: Opts,
+    pub tls: Option<SslOpts>,
+    /// Whether a server that has no TLS will do.
+    pub allows_plain: bool,
+    /// The host and database, for messages.
+    pub name: String,
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Result<Self, Mistake> {
+        let (_, rest) = url.split_once("://").ok_or_else(|| unreadable("it has no `//`"))?;
+        let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
+        // The last `@` ends the credentials, so a password may hold one. After a `?` it may be a password's, which no message may quote.
+        if query.contains('@') {
+            return Err(unreadable("an `@` follows a `?`"));
+        }
+        let (credentials, place) = location.rsplit_once('@').unwrap_or(("", location));
+        let (server, database) = place
+            .split_once('/')
+            .filter(|(_, database)| !database.is_empty())
+            .ok_or_else(|| unreadable("it names no database"))?;
+        let (host, port) = match server.rsplit_once(':').filter(|_| !server.ends_with(']')) {
+            Some((host, port)) => (host, Some(port.parse::<u16>().map_err(|_| unreadable("its port is no number"))?)),
+            None => (server, None),
+        };
+        let (user, password) =
+            credentials.split_once(':').map_or((credentials, None), |(user, password)| (user, Some(decoded(password))));
+        let [socket, mode, authority, certificate, key] = parameters(query)?;
+
+        let is_local = host.is_empty() || (host == "localhost" && port.is_none());
+        let usual = || USUAL_SOCKETS.into_iter().find(|path| Path::new(path).exists()).map(str::to_owned);
+        let socket = socket.or_else(|| is_local.then(|| variable("MYSQL_UNIX_PORT").or_else(usual))?);
+        let (host, port) = (if host.is_empty() { "localhost" } else { host }, port.unwrap_or(3306));
+        let (tls, allows_plain) = tls(mode.as_deref(), authority, certificate, key)?;
+        let name = format!(
+            "{}/{}",
+            if socket.is_some() { "local".to_owned() } else { format!("{host}:{port}") },
+            decoded(database)
+        );
+        // A Unix socket never leaves the machine.
+        let tls = tls.filter(|_| socket.is_none());
+        let options = OptsBuilder::default()
+            .ip_or_hostname(host.trim_matches(['[', ']']))
+            .tcp_port(port)
+            .tcp_keepalive(Some(Duration::from_secs(60)))
+            .socket(socket)
+            .prefer_socket(false)
+            .user(Some(decoded(user)).filter(|user| !user.is_empty()).or_else(|| variable("USER")))
+            .pass(password.or_else(|| variable("MYSQL_PWD")))
+            .db_name(Some(decoded(database)))
+            .connect_attribute("program_name", "putlog");
+        Ok(Self { options: options.into(), tls, allows_plain, name })
+    }
+}
+
+/// The value of each of [`PARAMETERS`]. Clients differ in their names' case, `-` and `_`.
+fn parameters(query: &str) -> Result<[Option<String>; 5], Mistake> {
+    let bare = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
+    let mut values = [const { None }; 5];
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let (name, value) =
+            pair.split_once('=').ok_or_else(|| unreadable("what follows `?` is no list of parameters"))?;
+        match PARAMETERS.iter().position(|known| bare(known) == bare(name)) {
+            Some(at) => values[at] = Some(decoded(value)),
+            None if IGNORED.iter().any(|known| bare(known) == bare(name)) => {}
+            None => {
+                return Err(Mistake::new(format!("the MySQL URL has an unknown parameter `{name}`"))
+                    .hint(suggest(name, PARAMETERS)));
+            }
+        }
+    }
+    Ok(values)
+}
+
+/// How to start TLS, and whether to go on without it.
+fn tls(
+    mode: Option<&str>,
+    authority: Option<String>,
+    certificate: Option<String>,
+    key: Option<String>,
+) -> Result<(Option<SslOpts>, bool), Mistake> {
+    let read = |what: &str, path: &str| {
+        std::fs::read(path).map_err(|cause| Mistake::new(format!("can't read `{what}`: {cause}")))
+    };
+    let mut options = SslOpts::default();
+    match (certificate, key) {
+        (Some(certificate), Some(key)) => {
+            options = options.with_client_identity(Some(ClientIdentity::new(
+                read("ssl-cert", &certificate)?.into(),
+                read("ssl-key", &key)?.into(),
+            )));
+        }
+        (None, None) => {}
+        _ => return Err(Mistake::new("`ssl-cert` and `ssl-key` go together")),
+    }
+    let mode = mode
+        .unwrap_or(if authority.is_some() { "verify_ca" } else { "preferred" })
+        .to_ascii_lowercase()
+        .replace('-', "_");
+    let checks_name = match mode.as_str() {
+        "disabled" | "disable" => return Ok((None, true)),
+        "preferred" | "prefer" => return Ok((Some(options.with_danger_accept_invalid_certs(true)), true)),
+        "required" | "require" if authority.is_none() => {
+            return Ok((Some(options.with_danger_accept_invalid_certs(true)), false));
+        }
+        "required" | "require" | "verify_ca" => false,
+        "verify_identity" | "verify_full" => true,
+        _ => {
+            return Err(Mistake::new("`ssl-mode` is unknown")
+                .hint("Choose from: DISABLED, PREFERRED, REQUIRED, VERIFY_CA, VERIFY_IDENTITY."));
+        }
+    };
+    let roots = match &authority {
+        Some(path) => vec![read("ssl-ca", path)?.into()],
+        None => rustls_native_certs::load_native_certs().certs.iter().map(|root| root.to_vec().into()).collect(),
+    };
+    Ok((
+        Some(
+            options
+                .with_root_certs(roots)
+                .with_disable_built_in_roots(true)
+                .with_danger_skip_domain_validation(!checks_name),
+        ),
+        false,
+    ))
+}
+
+fn unreadable(why: &str) -> Mistake {
+    Mistake::new(format!("the MySQL URL can't be read: {why}"))
+        .hint("It looks like mysql://user:password@host:3306/database. Write `?` and `%` in a password as %3F and %25, or set MYSQL_PWD.")
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}

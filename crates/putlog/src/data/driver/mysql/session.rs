@@ -1,0 +1,158 @@
+use std::{sync::Arc, time::Duration};
+
+use mysql_async::{Conn, DriverError, Error, prelude::Queryable};
+
+use super::{cells, server::Server};
+use crate::{
+    data::{
+        driver::{Connection, Failure, Row},
+        sql::{Statement, mysql::Mysql},
+    },
+    tool::BoxFuture,
+};
+
+/// Longer statements hold long lists of values, and are seldom seen twice.
+const LONGEST_CACHED: usize = 16_384;
+/// Tells servers behind one address apart, since each numbers its own connections.
+const IDENTITY: &str = "CONCAT_WS(':', @@hostname, @@port, @@server_id)";
+
+/// Nothing that bears on a result is left to the server's defaults. A locked table gives up its connection after two
+/// seconds, so that the other resources go on working. The mode lets every stored date be read and compared.
+const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; \
+    SET NAMES utf8mb4, SESSION sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00', autocommit = 1, \
+    lock_wait_timeout = 2, innodb_lock_wait_timeout = 2, group_concat_max_len = 67108864, max_sort_length = 8192, \
+    sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0, max_error_count = 1024";
+
+pub(super) struct Session {
+    pub dialect: Mysql,
+    connection: Conn,
+    server: Arc<Server>,
+    identity: String,
+}
+
+impl Session {
+    pub async fn open(server: &Arc<Server>, timeout: Duration) -> Result<Self, Failure> {
+        let mut connection = server.connect().await?;
+        let about = connection.query_first(format!("SELECT VERSION(), {IDENTITY}")).await.map_err(failure)?;
+        let (version, identity): (String, String) = about.unwrap_or_default();
+        let dialect = if version.contains("MariaDB") { Mysql::MariaDb } else { Mysql::Oracle };
+        let (oldest, own_settings) = match dialect {
+            Mysql::MariaDb => ((10, 4, 0), format!("max_statement_time = {}", timeout.as_secs_f64())),
+            // MySQL sorts whole rows, and fails on one that outgrows the buffer. It takes only the memory that it needs.
+            Mysql::Oracle => {
+                ((8, 0, 14), format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))
+            }
+        };
+        if connection.server_version() < oldest {
+            return Err(Failure::Refused(format!(
+                "{} is version {version}, and MySQL 8.0.14 or MariaDB 10.4 is the oldest that will do",
+                server.name
+            )));
+        }
+        let mut session = Self { dialect, connection, server: server.clone(), identity };
+        session.script(&format!("{SETTINGS}, {own_settings}")).await?;
+        Ok(session)
+    }
+
+    /// Runs several statements in one round trip, and gives the rows of each.
+    pub async fn script(&mut self, sql: &str) -> Result<Vec<Vec<Row>>, Failure> {
+        let mut results = self.connection.query_iter(sql).await.map_err(failure)?;
+        let mut all = Vec::new();
+        while !results.is_empty() {
+            all.push(results.map(cells::row).await.map_err(failure)?);
+        }
+        // The error of a later statement waits here.
+        results.drop_result().await.map_err(failure)?;
+        Ok(all)
+    }
+
+    /// Has the server check a statement without running it.
+    pub async fn check(&mut self, sql: &str) -> Result<(), Failure> {
+        self.connection.prep(sql).await.map(drop).map_err(failure)
+    }
+
+    async fn query(&mut self, statement: &Statement) -> Result<Vec<Row>, Failure> {
+        let prepared = self.connection.prep(statement.sql.as_str()).await.map_err(failure)?;
+        let values: Vec<_> = statement.values.iter().map(cells::value).collect();
+        let mut result = self.connection.exec_map(&prepared, values, cells::row).await.map_err(failure_with_values);
+        if result.is_ok() && self.connection.get_warnings() > 0 {
+            result = self.refuse_cut_values().await.and(result);
+        }
+        // The table may have changed under a statement that failed.
+        if (result.is_err() || statement.sql.len() > LONGEST_CACHED) && !self.is_closed() {
+            self.connection.close(prepared).await.map_err(failure)?;
+        }
+        result
+    }
+
+    /// The server only warns when it cuts an aggregate short, or puts null for a value too large to send.
+    async fn refuse_cut_values(&mut self) -> Result<(), Failure> {
+        let warnings: Vec<(String, u16, String)> = self.connection.query("SHOW WARNINGS").await.map_err(failure)?;
+        warnings
+            .into_iter()
+            .find(|(_, code, _)| [1260, 1301].contains(code))
+            .map_or(Ok(()), |(.., message)| Err(Failure::Sql(message)))
+    }
+}
+
+impl Connection for Session {
+    fn run<'a>(&'a mut self, statement: &'a Statement) -> BoxFuture<'a, Result<Vec<Row>, Failure>> {
+        Box::pin(self.query(statement))
+    }
+
+    fn is_closed(&self) -> bool {
+        self.connection.is_disconnected()
+    }
+
+    fn abandon(self: Box<Self>) {
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+        let Self { connection, server, identity, .. } = *self;
+        let kill = async move {
+            let mut other = server.connect().await.ok()?;
+            let reached: String = other.query_first(format!("SELECT {IDENTITY}")).await.ok()??;
+            // On another server the number would be a stranger's. The statement timeout is left to end ours.
+            (reached == identity).then_some(other.query_drop(format!("KILL QUERY {}", connection.id())))?.await.ok()
+        };
+        runtime.spawn(tokio::time::timeout(Duration::from_secs(5), kill));
+    }
+}
+
+fn failure(error: Error) -> Failure {
+    let error = match error {
+        Error::Server(error) => error,
+        Error::Driver(DriverError::StmtParamsNumberExceedsLimit { .. }) => return Failure::BadValue,
+        Error::Driver(DriverError::MixedParams | DriverError::StmtParamsMismatch { .. } | DriverError::Params(_)) => {
+            return Failure::Sql(error.to_string());
+        }
+        _ => return Failure::Disconnected(error.to_string()),
+    };
+    match error.code {
+        // Interrupted, out of time, or tired of waiting for a lock.
+        1028 | 1205 | 1317 | 1969 | 3024 => Failure::Timeout,
+        // More values than a statement can take.
+        1390 => Failure::BadValue,
+        // Killed, or closed for being idle.
+        1927 | 3169 | 4031 => Failure::Disconnected(error.message),
+        _ if error.state.starts_with("08") => Failure::Disconnected(error.message),
+        // Out of resources, in a deadlock, or overtaken by a change to a table.
+        1021 | 1037 | 1041 | 1114 | 1213 | 1226 | 1412 | 1461 | 1615 => Failure::Unavailable(error.message),
+        _ => Failure::Sql(error.message),
+    }
+}
+
+/// The failure of a statement that was prepared without fault, and has been given its values.
+fn failure_with_values(mut error: Error) -> Failure {
+    if let Error::Server(error) = &mut error {
+        // Text that a column's character set can't hold, or that is no value of its type.
+        if [1267, 1270, 1271, 1292, 1300, 1366, 1525, 3854, 3988].contains(&error.code) {
+            return Failure::BadValue;
+        }
+        // What the server quotes may be a value.
+        error.message = format!(
+            "{} (error {})",
+            error.message.split(['\'', '"']).next().unwrap_or_default().trim_end(),
+            error.code
+        );
+    }
+    failure(error)
+}

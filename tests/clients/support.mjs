@@ -53,12 +53,12 @@ export function launch(t, program, args) {
     return (await closed)[0];
   };
   t.after(stop);
-  return { lines: createInterface({ input: child.stderr }), closed, stop };
+  return { lines: createInterface({ input: child.stderr }), closed, stop, child };
 }
 
 /** Starts an HTTP server. `log` fills with its records. */
 export async function start(t, args, listen = "127.0.0.1:0") {
-  const { lines, closed, stop } = launch(t, putlog, [...args, "--listen", listen, "--log-format", "json"]);
+  const { lines, closed, stop, child } = launch(t, putlog, [...args, "--listen", listen, "--log-format", "json"]);
   const log = [];
   const url = await new Promise((resolve, reject) => {
     lines.on("line", (line) => {
@@ -67,7 +67,7 @@ export async function start(t, args, listen = "127.0.0.1:0") {
     });
     closed.then(() => reject(new Error(`the server stopped: ${JSON.stringify(log)}`)), reject);
   });
-  return { url, log, stop };
+  return { url, log, stop, reload: () => child.kill("SIGHUP") };
 }
 
 export async function freePort() {

@@ -10,8 +10,8 @@ pub const TOKEN_VARIABLE: &str = "PUTLOG_TOKEN";
 pub enum Credential {
     /// Nothing, on loopback.
     None,
-    /// A token that was made for this run, and that only the start-up report can tell.
-    Random(String),
+    /// A token that may be written out: one made for this run, or the one that a request brought.
+    Known(String),
     /// The token in [`TOKEN_VARIABLE`].
     Environment,
     /// One of the configured tokens, or OAuth.
@@ -22,7 +22,7 @@ pub enum Credential {
 pub fn over_http(url: &str, credential: &Credential) -> [(&'static str, String); 3] {
     let tokens = match credential {
         Credential::None => None,
-        Credential::Random(token) => Some((token.clone(), token.clone())),
+        Credential::Known(token) => Some((in_double_quotes(token), token.clone())),
         Credential::Environment => Some((format!("${TOKEN_VARIABLE}"), format!("${{env:{TOKEN_VARIABLE}}}"))),
         Credential::Configured => Some(("TOKEN".to_owned(), "TOKEN".to_owned())),
     };
@@ -39,6 +39,16 @@ pub fn over_http(url: &str, credential: &Credential) -> [(&'static str, String);
     [
         ("Claude Code", claude),
         ("Cursor, in .cursor/mcp.json", json!({ "mcpServers": { "putlog": cursor } }).to_string()),
-        ("VS Code", format!("code --add-mcp '{code}'")),
+        ("VS Code", format!("code --add-mcp '{}'", code.to_string().replace('\'', r"'\''"))),
     ]
+}
+
+/// Text that a shell reads back unchanged from between double quotes.
+fn in_double_quotes(text: &str) -> String {
+    let escaped = |letter| match letter {
+        '"' | '$' | '`' | '\\' => format!("\\{letter}"),
+        '!' => r#""'!'""#.to_owned(),
+        _ => letter.to_string(),
+    };
+    text.chars().map(escaped).collect()
 }

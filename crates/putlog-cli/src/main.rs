@@ -3,6 +3,7 @@
 mod call;
 mod completions;
 mod connect;
+mod console;
 mod demo;
 mod failure;
 mod logging;

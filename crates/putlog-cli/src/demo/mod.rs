@@ -8,6 +8,7 @@ use putlog::{Caller, Putlog, SetupError, auth::Gate};
 
 use crate::{
     connect::Credential,
+    console::Sample,
     failure::Failure,
     logging::Logging,
     serve::{Server, Setup, Transport},
@@ -43,9 +44,15 @@ impl Person {
         Caller::new(id).role(role).with("account_id", account)
     }
 
-    fn describe(self) -> String {
+    fn sample(self) -> Sample {
         let value = self.to_possible_value().expect("no person is skipped");
-        format!("{}, {}", value.get_name(), value.get_help().expect("each person is described"))
+        let about = value.get_help().expect("each person is described").to_string();
+        Sample { name: value.get_name().to_owned(), about, caller: self.caller() }
+    }
+
+    fn describe(self) -> String {
+        let Sample { name, about, .. } = self.sample();
+        format!("{name}, {about}")
     }
 
     /// Whom a request names, or else `self`.
@@ -87,10 +94,14 @@ impl Setup for Desk<'_> {
     fn notes(&self) -> Vec<String> {
         let mut notes = vec![
             format!("This is a sample help desk. You act as {}.", self.person.describe()),
-            "Each caller gets other tools, rows and columns. Switch with --as NAME, or with NAME as the bearer token:"
+            "Each caller gets other tools, rows and columns. Switch in the console, with --as NAME, or with NAME as the bearer token:"
                 .to_owned(),
         ];
         notes.extend(Person::value_variants().iter().map(|person| format!("  {}", person.describe())));
         notes
+    }
+
+    fn samples(&self) -> Vec<Sample> {
+        Person::value_variants().iter().map(|person| person.sample()).collect()
     }
 }

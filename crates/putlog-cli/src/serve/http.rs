@@ -17,7 +17,7 @@ use putlog::{
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::metrics::Metrics;
+use crate::{console::Console, metrics::Metrics};
 
 pub const MCP_PATH: &str = "/mcp";
 /// The role that reads the metrics of every tool.
@@ -29,6 +29,7 @@ pub struct Site {
     pub registry: Registry,
     pub gate: Gate,
     pub metrics: Metrics,
+    pub console: Console,
 }
 
 impl Site {
@@ -36,9 +37,10 @@ impl Site {
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
         let routes = Router::new()
             .merge(putlog::mcp::router_at(MCP_PATH, self.registry.clone(), self.gate.clone()))
+            .merge(self.console.router())
             .route("/health", get(health))
             .route("/metrics", get(metrics))
-            .fallback((StatusCode::NOT_FOUND, "Not found. MCP is at /mcp.\n"))
+            .fallback((StatusCode::NOT_FOUND, "Not found. The console is at /, and MCP at /mcp.\n"))
             .with_state(self);
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         axum::serve(listener, routes.into_make_service()).with_graceful_shutdown(stop).await

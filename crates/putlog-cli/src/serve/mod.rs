@@ -66,7 +66,7 @@ impl Setup for Serve {
         }
         let (token, credential) = match std::env::var_os(TOKEN_VARIABLE).filter(|token| !token.is_empty()) {
             Some(_) => (format!("env:{TOKEN_VARIABLE}"), Credential::Environment),
-            None => (self.random_token.clone(), Credential::Random(self.random_token.clone())),
+            None => (self.random_token.clone(), Credential::Known(self.random_token.clone())),
         };
         // Tried alone first, so that a bad one is not blamed on the file.
         if let Err(SetupError::Mistakes(mistakes)) = Putlog::new().token(&token, Caller::anonymous()).gate() {

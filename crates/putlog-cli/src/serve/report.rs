@@ -43,14 +43,15 @@ impl Report<'_> {
         output::note(&format!("{}\n\n{}\n", lines.join("\n"), notes.join("\n")));
     }
 
-    pub fn listening(&self, url: &str, credential: &Credential) {
+    pub fn listening(&self, url: &str, console: &str, credential: &Credential) {
         if self.0.is_json() {
-            let token = if let Credential::Random(token) = credential { Some(("token", json!(token))) } else { None };
-            return self.announce("listening", [("url", json!(url))].into_iter().chain(token));
+            let token = if let Credential::Known(token) = credential { Some(("token", json!(token))) } else { None };
+            return self
+                .announce("listening", [("url", json!(url)), ("console", json!(console))].into_iter().chain(token));
         }
         let token = match credential {
             Credential::None => "none is needed".to_owned(),
-            Credential::Random(token) => {
+            Credential::Known(token) => {
                 format!("{token}\n       (new at each start; set {TOKEN_VARIABLE} to keep one)")
             }
             Credential::Environment => format!("the one in {TOKEN_VARIABLE}"),
@@ -59,7 +60,7 @@ impl Report<'_> {
             }
         };
         let clients = connect::over_http(url, credential).map(|(client, line)| format!("{client}:\n  {line}\n"));
-        output::note(&format!("MCP:   {url}\nToken: {token}\n\n{}", clients.concat()));
+        output::note(&format!("MCP:   {url}\nToken: {token}\n\n{}\nConsole: {console}\n", clients.concat()));
     }
 
     fn announce(&self, message: &str, fields: impl Iterator<Item = (&'static str, Value)>) {

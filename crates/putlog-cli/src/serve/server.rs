@@ -12,7 +12,13 @@ use super::{
     report::Report,
     signals::{self, Reload},
 };
-use crate::{connect::Credential, failure::Failure, logging::Logging, metrics::Metrics};
+use crate::{
+    connect::Credential,
+    console::{Console, Sample},
+    failure::Failure,
+    logging::Logging,
+    metrics::Metrics,
+};
 
 /// The pause between tries to reach a database that is down.
 const RETRY: Duration = Duration::from_millis(250);
@@ -28,6 +34,11 @@ pub trait Setup {
 
     /// Sentences for the start-up report.
     fn notes(&self) -> Vec<String>;
+
+    /// The callers that the console may switch between. Only the demo has any.
+    fn samples(&self) -> Vec<Sample> {
+        Vec::new()
+    }
 }
 
 pub struct Server<'a> {
@@ -36,7 +47,7 @@ pub struct Server<'a> {
     registry: Registry,
     metrics: Metrics,
     /// Present over HTTP.
-    gate: Option<Gate>,
+    site: Option<Site>,
 }
 
 /// Settings that are read, and wait to be checked against the database.
@@ -65,7 +76,12 @@ impl<'a> Server<'a> {
         let (mut stop, reload) = signals::listen()?;
         let draft = Draft::read(setup, !transport.stdio)?;
         let (gate, credential) = draft.gate.clone().unzip();
-        let server = Self { setup, report: Report(logging), registry: Registry::pending(), metrics, gate };
+        let registry = Registry::pending();
+        let site = gate.map(|gate| {
+            let console = Console::new(gate.clone(), setup.samples());
+            Site { registry: registry.clone(), gate, metrics: metrics.clone(), console }
+        });
+        let server = Self { setup, report: Report(logging), registry, metrics, site };
         let first = tokio::select! {
             first = server.apply(&draft) => first,
             () = stop.asked() => return Ok(()),
@@ -105,12 +121,12 @@ impl<'a> Server<'a> {
         stop: oneshot::Receiver<()>,
     ) -> Result<(), Failure> {
         let stop = async { drop(stop.await) };
-        let Some((gate, credential)) = self.gate.clone().zip(credential) else {
+        let Some((site, credential)) = self.site.clone().zip(credential) else {
             return Ok(serve_stdio(self.registry.clone(), caller, stop).await?);
         };
         let listener = transport.bind().await?;
-        self.report.listening(&(local_url(listener.local_addr()?) + MCP_PATH), &credential);
-        let site = Site { registry: self.registry.clone(), gate, metrics: self.metrics.clone() };
+        let base = local_url(listener.local_addr()?);
+        self.report.listening(&format!("{base}{MCP_PATH}"), &site.console.link(&base, &credential), &credential);
         Ok(site.serve(listener, stop).await?)
     }
 
@@ -118,10 +134,11 @@ impl<'a> Server<'a> {
     async fn apply(&self, draft: &Draft) -> Result<Overview, SetupError> {
         let data = draft.settings.connect().await?;
         let registry = draft.settings.build_on(&data)?;
-        self.metrics.track(registry.names());
-        if let (Some(gate), Some((new, _))) = (&self.gate, &draft.gate) {
-            gate.replace(new);
+        if let (Some(site), Some((gate, _))) = (&self.site, &draft.gate) {
+            site.console.show(&data, &registry)?;
+            site.gate.replace(gate);
         }
+        self.metrics.track(registry.names());
         self.registry.replace(&registry);
         Ok(data.overview())
     }
@@ -131,7 +148,7 @@ impl<'a> Server<'a> {
     async fn keep_current(&self, mut waiting: Option<(Draft, String)>, mut reload: Reload) -> SetupError {
         loop {
             tokio::select! {
-                () = reload.asked() => match Draft::read(self.setup, self.gate.is_some()) {
+                () = reload.asked() => match Draft::read(self.setup, self.site.is_some()) {
                     Ok(draft) => waiting = Some((draft, String::new())),
                     Err(mistakes) => {
                         warn_refused(&mistakes);

@@ -1,6 +1,7 @@
 //! The `putlog` binary, run as its users run it.
 
 mod commands;
+mod console;
 mod demo;
 mod logs;
 #[cfg(unix)]

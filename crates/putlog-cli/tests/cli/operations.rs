@@ -95,18 +95,23 @@ async fn a_server_starts_before_its_database_and_serves_once_it_is_up() {
         }
     });
 
-    let folder = Folder::configured(&token("ada", "{}"));
+    // Every PostgreSQL database has these views.
+    let rules = "schemas = ['information_schema']\n[resources.schemata]\nexpose = ['schema_name']\n";
+    let folder = Folder::configured(&(rules.to_owned() + &token("ada", "{}")));
     assert_eq!(folder.run(&["tools", url.as_str(), "--config", "putlog.toml"]).status, Some(1));
     let mut server = folder.serve(&["serve", url.as_str(), "--config", "putlog.toml", "--log-level", "trace"]);
     assert_says(&server.log, &["the database is unavailable"]);
     assert_eq!(server.get("/health", None).await, (503, r#"{"status":"unavailable"}"#.to_owned()));
     assert_eq!(server.first_note(Some("ada")).await["error"]["code"], "unavailable");
+    assert_eq!(server.get(SESSION, Some("ada")).await.0, 503);
 
     if let Some(postgres) = postgres {
         bring_up.send_replace(Some(format!("{}:{}", postgres.host_str().unwrap(), postgres.port().unwrap_or(5432))));
         server.until("the database is up");
         assert_eq!(server.get("/health", None).await, (200, r#"{"status":"ok"}"#.to_owned()));
-        assert_eq!(server.first_note(Some("ada")).await, -32602);
+        let found = server.call(Some("ada"), "list_schemata", json!({"search": "pg_catalog"})).await;
+        assert_eq!(found["records"], json!([{"schema_name": "pg_catalog"}]));
+        assert_eq!(server.get(SESSION, Some("ada")).await.0, 200);
     } else {
         std::io::stderr().write_all(b"skipped: the database coming up, as PUTLOG_TEST_POSTGRES is not set\n").unwrap();
     }

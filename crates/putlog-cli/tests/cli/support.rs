@@ -26,6 +26,9 @@ roles = ["admin"]
 rows = "all"
 "#;
 
+/// All that the console learns from its server.
+pub const SESSION: &str = "/_console/session?endpoint=http://127.0.0.1/mcp";
+
 pub fn token(token: &str, caller: &str) -> String {
     format!("\n[[auth.tokens]]\ntoken = \"{token}\"\ncaller = {caller}\n")
 }
@@ -215,7 +218,7 @@ pub fn session(tool: &str, arguments: Value) -> String {
     )
 }
 
-fn client() -> reqwest::Client {
+pub fn client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 

@@ -17,7 +17,7 @@ mod value;
 use std::sync::Arc;
 
 pub(crate) use connect::connect;
-pub use overview::{LeftOut, Overview, ResourceOverview};
+pub use overview::{KnownColumn, KnownLink, KnownResource, KnownTarget, LeftOut, Overview, ResourceOverview};
 pub(crate) use settings::Settings;
 pub use settings::{
     Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Names, Operation, Operator, Presenter,

@@ -1,0 +1,98 @@
+// All that the console asks of the server, and the token with which it asks.
+
+/**
+ * @typedef {object} Schema
+ * @property {string} type
+ * @property {string} [description]
+ * @property {string[]} [enum]
+ * @property {unknown} [default]
+ * @property {Schema} [items]
+ * @property {Record<string, Schema>} [properties]
+ * @property {string[]} [required]
+ * @typedef {{name: string, title?: string, description: string, inputSchema: Schema, listed: boolean}} Tool
+ * @typedef {{name: string, type: string, description: string | null}} Column
+ * @typedef {object} Link
+ * @property {string} name
+ * @property {string} kind
+ * @property {string | null} description
+ * @property {{resource: string, model: string | null}[]} targets
+ * @property {string | null} inverse
+ * @typedef {object} Resource
+ * @property {string} name
+ * @property {string} singular
+ * @property {string | null} description
+ * @property {string[]} key
+ * @property {Column[]} columns
+ * @property {Link[]} links
+ * @property {string[]} tools
+ * @property {string | null} list
+ * @property {string | null} show
+ * @typedef {object} Session
+ * @property {{id?: unknown, roles?: string[]}} caller
+ * @property {{name: string, about: string, current: boolean}[]} samples
+ * @property {Tool[]} tools
+ * @property {Resource[]} resources
+ * @property {{database: string, leftOut: {what: string, why: string}[]} | null} operator
+ * @property {{client: string, shown: string, copied: string}[]} clients
+ * @property {string} pageTools
+ * @typedef {{code: string, message: string, hint?: string}} Fault
+ */
+
+export const ENDPOINT = new URL("mcp", location.href).href;
+
+// Not a cookie, which would also go to every other port of this host.
+const kept = sessionStorage;
+
+export const hasToken = () => Boolean(kept.getItem("token"));
+
+/** @param {string} token */
+export function setToken(token) {
+  kept.setItem("token", token.trim().replace(/^bearer\s+/i, ""));
+}
+
+export function signOut() {
+  kept.clear();
+}
+
+/** Moves the secrets of a printed link out of the address bar, and says whether there were any. */
+export function takeSecrets() {
+  // A `+` in a token is no space.
+  const parts = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  const names = ["token", "key"].filter((name) => parts.has(name));
+  for (const name of names) kept.setItem(name, parts.get(name) ?? "");
+  if (names.length) history.replaceState(null, "", location.pathname);
+  return names.length > 0;
+}
+
+/** A header can't hold every character. What is escaped here is in no valid secret. @param {string} name */
+const secret = (name) => (kept.getItem(name) ?? "").replace(/[^!-~]/g, "?");
+
+export const authorization = () => (hasToken() ? `Bearer ${secret("token")}` : "");
+
+/** @param {string} path @param {RequestInit} [options] */
+function ask(path, options) {
+  const headers = new Headers({ "Content-Type": "application/json", "Putlog-Key": secret("key") });
+  if (hasToken()) headers.set("Authorization", authorization());
+  return fetch(path, { ...options, headers, cache: "no-store", redirect: "error" });
+}
+
+/** @returns {Promise<{status: number, text: string}>} Status 0 when the server is out of reach. */
+export async function fetchSession() {
+  try {
+    const response = await ask(`_console/session?${new URLSearchParams({ endpoint: ENDPOINT })}`);
+    return { status: response.status, text: await response.text() };
+  } catch {
+    return { status: 0, text: "" };
+  }
+}
+
+/** @param {string} name @param {Record<string, unknown>} input @returns {Promise<{data?: any, error?: Fault | null}>} */
+export async function callTool(name, input) {
+  try {
+    const response = await ask(`_putlog/tools/${name}`, { method: "POST", body: JSON.stringify(input) });
+    const { data, error } = await response.json();
+    return { data, error };
+  } catch {
+    return { error: { code: "unavailable", message: "The server did not answer." } };
+  }
+}

@@ -1,0 +1,247 @@
+// The console, on the real binary.
+
+import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { test } from "node:test";
+import { scratch, start } from "../clients/support.mjs";
+import { callTool, eventually, expectTools, listTools, useBrowser } from "./support/browser.mjs";
+
+const open = useBrowser();
+const MARKUP = `</script><img src=x onerror="alert(1)"><i title=x>&amp;</i>`;
+const NOTES = `CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT, api_key TEXT);
+  INSERT INTO notes VALUES (1, 'Zürich', 'secret')`;
+
+async function serve(t, args) {
+  const server = await start(t, args);
+  return { ...server, link: server.log.find(({ message }) => message === "listening").console };
+}
+
+const demo = async (t) => open(t, (await serve(t, ["demo"])).link);
+
+/** Serves a new database, with these rules if there are any. */
+async function database(t, sql, rules) {
+  const folder = await scratch(t);
+  const [file, config] = [join(folder, "data.sqlite"), join(folder, "putlog.toml")];
+  const execute = (sql) => {
+    const connection = new DatabaseSync(file);
+    connection.exec(sql);
+    connection.close();
+  };
+  execute(sql);
+  if (rules) await writeFile(config, rules);
+  return { ...(await serve(t, ["serve", file, ...(rules ? ["--config", config] : [])])), execute };
+}
+
+const texts = (page, selector) => page.locator(selector).allTextContents();
+const shows = (page, selector, expected) =>
+  eventually(async () => assert.deepEqual(await texts(page, selector), expected));
+const total = (page, expected) => shows(page, "[role=status] b", [expected]);
+const follow = (page, name) => page.getByRole("link", { name, exact: true }).first().click();
+
+test("switching the demo's caller changes tools, rows and columns, for the page's agent too", async (t) => {
+  const page = await demo(t);
+  const sight = async () => ({
+    users: (await texts(page, "#index a")).includes("list_users"),
+    amount: (await texts(page, "th")).includes("amount"),
+    total: (await texts(page, "[role=status] b"))[0],
+  });
+  for (const [name, users, amount, count] of [
+    ["bram", true, true, 240],
+    ["ada", false, false, 240],
+    ["dev", false, false, 120],
+  ]) {
+    await page.check(`#as-${name}`);
+    await eventually(async () => assert.deepEqual(await sight(), { users, amount, total: `${count} records` }));
+    await expectTools(page, await texts(page, "#index a"));
+    assert.equal((await callTool(page, "list_tickets")).data.total_count, count);
+    assert.equal(/\bamount\b/.test(await page.content()), amount);
+  }
+  assert.deepEqual([page.errors, page.warnings], [[], []]);
+});
+
+test("the form asks what an agent would, and references, pages and Back can be followed", async (t) => {
+  const page = await demo(t);
+  await total(page, "240 records");
+  await page.getByLabel("Add to where").click();
+  await page.getByLabel("column", { exact: true }).fill("status");
+  await page.getByLabel("op", { exact: true }).selectOption("in");
+  for (const status of ["open", "pending"]) {
+    await page.getByLabel("Add to values").click();
+    await page.keyboard.type(status);
+  }
+  await page.fill("#argument-limit", "3");
+  await page.click("#call");
+  const input = { limit: 3, where: [{ column: "status", op: "in", values: ["open", "pending"] }] };
+  const expected = (await callTool(page, "list_tickets", input)).data;
+  assert.ok(expected.total_count < 240);
+  await total(page, `${expected.total_count} records`);
+  await page.getByLabel("JSON").check();
+  assert.deepEqual(JSON.parse(await page.textContent(".outcome pre")), expected);
+  await page.getByLabel("Table", { exact: true }).check();
+
+  await follow(page, "Next");
+  const { records } = (await callTool(page, "list_tickets", { ...input, page: 2 })).data;
+  await shows(
+    page,
+    "td:first-child",
+    records.map(({ id }) => String(id)),
+  );
+  const { id, label } = records[0].customer;
+  await follow(page, label);
+  await shows(page, "h1", ["show_customer"]);
+  const { count } = (await callTool(page, "show_customer", { id })).data.record.tickets;
+  await follow(page, `${count} in all`);
+  await total(page, `${count} records`);
+  await page.goBack();
+  await shows(page, "h1", ["show_customer"]);
+
+  await page.fill("#argument-id", "99999");
+  await page.click("#call");
+  await shows(page, "[role=alert] b", ["not_found"]);
+});
+
+test("an argument that the next caller lacks is not dropped in silence", async (t) => {
+  const page = await demo(t);
+  await total(page, "240 records");
+  await page.evaluate(() => (location.hash = 'name=list_comments&input={"author_id":1,"salary":2}'));
+  await shows(page, ".fault", ["This caller has no salary, so the call goes without."]);
+  assert.equal(await page.inputValue("#argument-author_id"), "1");
+});
+
+test("the keyboard alone reaches callers, tools, the form and references", async (t) => {
+  const page = await demo(t);
+  const tabTo = async (selector) => {
+    for (let presses = 0; !(await page.evaluate((it) => document.activeElement.matches(it), selector)); presses++) {
+      assert.ok(presses < 60, `Tab never reaches ${selector}`);
+      await page.keyboard.press("Tab");
+    }
+  };
+  const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.localName);
+  await total(page, "240 records");
+  await tabTo("#as-bram");
+  await page.keyboard.press("ArrowRight");
+  await total(page, "120 records");
+  assert.equal(await focused(), "as-dev");
+  await tabTo("#tool-list_comments");
+  await page.keyboard.press("Enter");
+  await shows(page, "h1", ["list_comments"]);
+  assert.equal(await focused(), "tool-list_comments");
+  await tabTo("#argument-limit");
+  await page.keyboard.type("2\n");
+  await eventually(async () => assert.equal(await page.locator("tbody tr").count(), 2));
+  await tabTo(".references a");
+  await page.keyboard.press("Enter");
+  await shows(page, "h1", ["show_ticket"]);
+  assert.equal(await focused(), "h1");
+});
+
+test("markup in a cell, a label, a column's name and a comment stays text", async (t) => {
+  const [text, name] = [`'${MARKUP}'`, `"${MARKUP.replaceAll('"', '""')}"`];
+  const sql = `CREATE TABLE notes (id INTEGER PRIMARY KEY, name TEXT, ${name} TEXT, parent_id INTEGER REFERENCES notes);
+    INSERT INTO notes VALUES (1, ${text}, ${text}, 1);
+    CREATE VIEW ${name} AS SELECT gone FROM notes`;
+  const rules = `[resources.notes]\nexpose = "all"\ndescription = ${text}\ncolumns.name.description = ${text}`;
+  const page = await open(t, (await database(t, sql, rules)).link);
+  const holds = async (selector, times) => {
+    const found = async () => (await texts(page, selector)).filter((text) => text.includes(MARKUP)).length;
+    await eventually(async () => assert.equal(await found(), times, selector));
+    assert.equal(await page.locator("img[src=x], i[title]").count(), 0);
+  };
+  await holds("td", 3);
+  await holds(".about", 1);
+  assert.ok((await listTools(page)).some(({ description }) => description.includes(MARKUP)));
+  await follow(page, "Resources");
+  await holds("td, .plain", 2);
+  await follow(page, "Left out");
+  await holds("td", 1);
+  assert.deepEqual(page.errors, []);
+});
+
+test("the printed link signs in, and its secrets stay out of the address, requests' URLs and the screen", async (t) => {
+  const { link, log } = await database(t, NOTES);
+  const page = await open(t, "about:blank");
+  const requests = [];
+  page.on("request", (request) => requests.push(request));
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.goto(link);
+  await total(page, "1 record");
+  const { origin, hash } = new URL(link);
+  const token = new URLSearchParams(hash.slice(1)).get("token");
+  assert.equal(page.url(), `${origin}/`);
+  assert.equal((await callTool(page, "show_note", { id: 1 })).data.record.body, "Zürich");
+  await follow(page, "Left out");
+  await shows(page, "td", ["notes.api_key", "its name marks a credential"]);
+
+  await follow(page, "Connect");
+  await page.getByRole("button", { name: "Copy" }).first().click();
+  await page.getByText("Copied").waitFor();
+  const command = `claude mcp add --transport http putlog ${origin}/mcp --header "Authorization: Bearer ${token}"`;
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), command);
+  assert.ok(!(await page.textContent("body")).includes(token));
+  for (const request of requests) {
+    assert.ok(request.url().startsWith(origin) && !request.url().split("#")[0].includes(token), request.url());
+    assert.ok(!request.headers().referer, request.url());
+  }
+  assert.deepEqual(await page.context().cookies(), []);
+  assert.ok(!JSON.stringify(log.filter(({ message }) => message !== "listening")).includes(token));
+
+  await page.reload();
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await shows(page, "h1", ["Sign in"]);
+  await expectTools(page, []);
+});
+
+test("a token shows its own caller's console, with no way to become another", async (t) => {
+  const rules = `[resources.notes]\nexpose = ["body"]\n[[auth.tokens]]\ntoken = "a+b/c="\ncaller = { id = "ada" }`;
+  const { origin } = new URL((await database(t, NOTES, rules)).link);
+  const page = await open(t, origin);
+  await page.fill("#token", "bräm");
+  await page.keyboard.press("Enter");
+  await shows(page, "[role=alert]", ["The server did not accept that token."]);
+  await page.fill("#token", " Bearer a+b/c= ");
+  await page.keyboard.press("Enter");
+  await shows(page, "#caller > *", ["Caller ada", "Sign out"]);
+  await follow(page, "Left out");
+  await shows(page, "h1", ["For the operator only"]);
+  await total(await open(t, `${origin}/#token=a+b/c=`), "1 record");
+});
+
+test("after a reload, new tables are in the console and among the page's tools", async (t) => {
+  const { link, log, execute, reload } = await database(t, NOTES);
+  const page = await open(t, link);
+  await total(page, "1 record");
+  execute("CREATE TABLE birds (id INTEGER PRIMARY KEY); INSERT INTO birds VALUES (1), (2)");
+  reload();
+  await eventually(() => assert.ok(log.some(({ message }) => message === "reloaded")));
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await follow(page, "list_birds");
+  await total(page, "2 records");
+  assert.equal((await callTool(page, "list_birds")).data.total_count, 2);
+});
+
+test("the picture's boxes stay apart and in full size, from 5 tables to 140, and a phone never scrolls sideways", async (t) => {
+  for (const size of [5, 12, 140]) {
+    // A hub, chains, a circle and a table that points at itself.
+    const parent = (at) => (at === 0 ? 3 : at === 4 ? 4 : at - 1);
+    const table = (_, at) => `CREATE TABLE t${at}_items (id INTEGER PRIMARY KEY, name TEXT,
+      hub_id INTEGER REFERENCES t0_items, parent_id INTEGER REFERENCES t${parent(at)}_items)`;
+    const page = await open(t, (await database(t, Array.from({ length: size }, table).join(";"))).link);
+    await page.setViewportSize({ width: 360, height: 700 });
+    const fits = async () => assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    await total(page, "0 records");
+    await fits();
+    await follow(page, "Resources");
+    await eventually(async () => assert.equal(await page.locator(".picture a").count(), size));
+    const boxes = await page.$$eval(".picture rect", (all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+    const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    assert.ok(boxes.every((box) => box.width >= 200 && !boxes.some((other) => meet(box, other))));
+    await fits();
+    await page.locator("#box-t2_items text").first().click();
+    await shows(page, "h2.name", ["t2_items"]);
+    await follow(page, "show_t2_item");
+    await shows(page, ".heading .badge", [size === 140 ? "callable, not listed" : "read-only"]);
+    assert.deepEqual(page.errors, []);
+  }
+});

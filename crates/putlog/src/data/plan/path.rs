@@ -3,7 +3,7 @@ use crate::{
     tool::Error,
 };
 
-const MOST_LINKS: usize = 3;
+pub(super) const MOST_LINKS: usize = 3;
 
 /// A name such as `album.artist.name`: associations, and then a field of the last one's target.
 pub(crate) struct Path<'a> {

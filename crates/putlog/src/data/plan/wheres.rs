@@ -124,6 +124,12 @@ fn label_path<'a>(viewer: Viewer<'a>, path: &Path<'a>, name: &str) -> Option<Str
     let link = Some(&path.resource.links[at]).filter(|link| viewer.follows(path.resource, link))?;
     let target = viewer.model.target(link.hops().last()?);
     let label = viewer.readable(target, &target.label).filter(|column| column.is_exposed).last()?;
+    if path.links.len() == super::path::MOST_LINKS {
+        return Some(format!(
+            "`{name}` compares the id, and no path goes further. Find the id in `{}` first.",
+            target.name
+        ));
+    }
     Some(format!("`{name}` compares the id. To match by name, use `{name}.{}`.", label.name))
 }
 

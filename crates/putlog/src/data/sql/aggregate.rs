@@ -5,7 +5,8 @@ use super::{
     condition::condition,
     order::{SortKey, order_by},
     projection::{Projection, filtered},
-    record::{Select, label_of},
+    record::Select,
+    related::label_of,
     relation::{Relation, Term},
 };
 use crate::{

@@ -2,8 +2,8 @@
 
 use super::{
     Writer,
+    label::label,
     projection::{ALWAYS, NEVER, all, any, filtered},
-    references::label,
     relation::{Relation, Term},
 };
 use crate::{

@@ -3,10 +3,10 @@
 use super::{
     ListLayout, Writer,
     condition::condition,
+    label::label,
     order::{SortKey, Stretch, order_by, stretches},
     projection::{Projection, all, any, filtered},
     record::Select,
-    references::label,
     relation::Relation,
 };
 use crate::{

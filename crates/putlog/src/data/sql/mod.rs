@@ -3,6 +3,7 @@
 mod aggregate;
 mod condition;
 mod dialect;
+mod label;
 mod layout;
 mod list;
 #[cfg(feature = "mysql")]
@@ -12,7 +13,7 @@ mod order;
 pub(crate) mod postgres;
 mod projection;
 mod record;
-mod references;
+mod related;
 mod relation;
 mod single;
 #[cfg(feature = "sqlite")]
@@ -21,8 +22,8 @@ mod writer;
 
 pub(crate) use aggregate::aggregate;
 pub(crate) use dialect::{Dialect, Gather};
+pub(crate) use label::LABEL_CHARS;
 pub(crate) use layout::{Layout, ListLayout, Member, Part, References, Scalar};
 pub(crate) use list::list;
-pub(crate) use references::LABEL_CHARS;
 pub(crate) use single::{check, labels, saved_views, show};
 pub(crate) use writer::{Bindings, Statement, Writer};

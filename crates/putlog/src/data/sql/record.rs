@@ -3,7 +3,7 @@
 use super::{
     Layout, Member, Part, References, Scalar, Writer,
     projection::{Projection, all},
-    references::{Related, count, short_label},
+    related::{Related, label_of},
     relation::{Relation, Term},
 };
 use crate::{
@@ -208,7 +208,7 @@ impl Select {
             .map_or(u64::MAX, |limit| u64::from(limit) + u64::from(limit > 0 && !collection.is_counted));
         let first = (wanted > 0).then(|| self.references(writer, hops, near, can_repeat, wanted)).transpose()?;
         let count = (collection.is_counted && collection.limit.get().is_some())
-            .then(|| count(writer, hops, near, can_repeat))
+            .then(|| Related::open(writer, hops, near, can_repeat).map(|related| related.count(writer)))
             .transpose()?;
         Ok(Part::Many { collection, first, count: count.map(|count| self.cells.place(&count)) })
     }
@@ -236,13 +236,6 @@ impl Select {
         let (cell, ids) = related.gather(writer, limit.min(overflow))?;
         Ok(References { target, ids, cell: self.cells.place(&cell), overflow })
     }
-}
-
-/// The label of a belongs-to's target, which is null where the caller sees no such record.
-pub(super) fn label_of<'a>(writer: &mut Writer<'a>, hop: &'a Hop, near: &[Term<'a>]) -> Result<String, Error> {
-    let mut related = Related::open(writer, std::slice::from_ref(hop), near, false)?;
-    let label = short_label(writer, &mut related.target)?;
-    Ok(format!("(SELECT {label} FROM {} LIMIT 1)", related.from(writer)))
 }
 
 impl Scalar<'_> {

@@ -1,7 +1,7 @@
 //! The statements that have no page.
 
 use super::{
-    Layout, References, Writer, condition::condition, projection::filtered, record::Select, references::Related,
+    Layout, References, Writer, condition::condition, projection::filtered, record::Select, related::Related,
     relation::Relation,
 };
 use crate::{

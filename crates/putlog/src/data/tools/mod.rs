@@ -23,7 +23,8 @@ use crate::tool::{BoxFuture, Call, Caller, Definition, Error, Offer, Output, Sur
 pub(super) const INSTRUCTIONS: &str = "\
 These tools read a database and never change it. They give only what you may see.
 - `where` conditions are ANDed. A `column` may be a path through up to three associations, such as `order.customer.name`. \
-Through a collection it means \"some record\", and `null` on a collection means \"has none\". Negations include nulls. \
+Through a collection it means \"some record\", each condition by itself; its negation means \"no record\"; and `null` on a \
+collection means \"has none\". Negations include nulls. \
 On a timestamp, a bare date means the whole day.
 - A list gives `total_count`, so counting takes one call with `limit` 1. For sums, averages, rankings and breakdowns, use \
 `aggregate_records` where it is offered, on the resource that holds the numbers.

@@ -154,9 +154,29 @@ test("markup in a cell, a label, a column's name and a comment stays text", asyn
   assert.ok((await listTools(page)).some(({ description }) => description.includes(MARKUP)));
   await follow(page, "Resources");
   await holds("td, .plain", 2);
+  await page.goto((await database(t, sql)).link);
+  await holds("td", 3);
+  assert.ok((await texts(page, "th")).every((name) => /^\w+$/.test(name)));
   await follow(page, "Left out");
   await holds("td", 1);
   assert.deepEqual(page.errors, []);
+});
+
+test("polymorphic references, composite keys and very large ids lead to their own records", async (t) => {
+  const sql = `CREATE TABLE alerts (id INTEGER PRIMARY KEY, source_type TEXT, source_id INTEGER, hall TEXT, bay INTEGER,
+      FOREIGN KEY (hall, bay) REFERENCES racks);
+    CREATE TABLE racks (hall TEXT, bay INTEGER, name TEXT, PRIMARY KEY (hall, bay));
+    CREATE TABLE core_switches (id INTEGER PRIMARY KEY, name TEXT);
+    INSERT INTO racks VALUES ('A&B', 7, 'North'), ('A&B', 8, 'South');
+    INSERT INTO core_switches VALUES (9007199254740992, 'Even'), (9007199254740993, 'Odd');
+    INSERT INTO alerts VALUES (1, 'CoreSwitch', 9007199254740993, 'A&B', 8)`;
+  const page = await open(t, (await database(t, sql)).link);
+  for (const [label, tool] of Object.entries({ Odd: "show_core_switch", South: "show_rack" })) {
+    await follow(page, label);
+    await shows(page, "h1", [tool]);
+    await eventually(async () => assert.ok((await texts(page, ".record td")).includes(label)));
+    await page.goBack();
+  }
 });
 
 test("the printed link signs in, and its secrets stay out of the address, requests' URLs and the screen", async (t) => {

@@ -19,7 +19,7 @@ export function leftOutView({ operator }) {
   const rows = operator.leftOut.map(({ what, why }) => [html("code", {}, what), why]);
   const empty = html("p", { class: "empty" }, "Putlog left nothing out of its own accord.");
   const about =
-    `What Putlog found in ${operator.database} and does not serve. Agents never see this list. ` +
+    `What Putlog found in ${operator.database} and does not serve. No tool names any of it. ` +
     "With a configuration, whatever it does not expose is left out too.";
   return sheet(
     "Left out",

@@ -8,7 +8,10 @@ use crate::{
 /// The tables that are served, and the names of what is left out.
 fn overview(url: &str) -> (Vec<String>, Vec<String>) {
     let overview = connect(url).unwrap().overview();
-    (overview.resources.into_iter().map(|it| it.table).collect(), overview.left_out.into_iter().map(|it| it.what).collect())
+    (
+        overview.resources.into_iter().map(|it| it.table).collect(),
+        overview.left_out.into_iter().map(|it| it.what).collect(),
+    )
 }
 
 #[test]
@@ -41,7 +44,7 @@ fn a_reader_gets_foreign_keys_and_json() {
     for database in databases.iter() {
         let login = Login::new(database, &["SELECT ON *"]);
         let record = &reply(&serve(&login.url()), "list_tickets")["records"][0];
-        assert_eq!(record["seat"], json!({"id": {"x": 1, "y": 2}, "label": "Aisle"}), "{record}");
+        assert_eq!(record["a_b"], json!({"id": {"x": 1, "y": 2}, "label": "Aisle"}), "{record}");
         assert_eq!(record["spare"], json!({"id": {"x": 2, "y": 1}, "label": "Window"}));
         assert_eq!(record["facts"], json!({"n": 1}), "{:?}", database.engine);
     }
@@ -79,7 +82,12 @@ fn broken_views_are_left_out() {
     );
     for database in databases.iter() {
         let login = Login::new(database, &["SELECT ON *"]);
-        assert_eq!(overview(&login.url()), (names(["kept", "sound_ones"]), names(["broken", "orphan"])), "{:?}", database.engine);
+        assert_eq!(
+            overview(&login.url()),
+            (names(["kept", "sound_ones"]), names(["broken", "orphan"])),
+            "{:?}",
+            database.engine
+        );
     }
     databases.serve_everything().check_ids("list_sound_ones", json!({}), &[1]);
 }
@@ -109,7 +117,10 @@ fn fifty_tables_and_views_are_read_in_a_few_queries() {
 
 fn limit_queries(database: &Database, most: u32) {
     database.run(&format!("ALTER USER {}@localhost WITH MAX_QUERIES_PER_HOUR {most}", database.name));
-    assert_eq!(ask(database, &format!("SELECT max_questions FROM mysql.user WHERE user = '{}'", database.name)), most.to_string());
+    assert_eq!(
+        ask(database, &format!("SELECT max_questions FROM mysql.user WHERE user = '{}'", database.name)),
+        most.to_string()
+    );
 }
 
 fn names<const N: usize>(names: [&str; N]) -> Vec<String> {

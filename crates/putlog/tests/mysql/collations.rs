@@ -11,7 +11,9 @@ fn search_ignores_case_and_heeds_accents_in_every_collation() {
         ))
         .serve_everything();
         tools.check_rows("show_town", json!({"id": 1}), json!({"id": 1, "name": "Zürich"}));
-        for (search, ids) in [("ZÜRICH", &[1][..]), ("ZURICH", &[2]), ("%", &[3]), (r"\", &[3]), ("_", &[]), ("🙂", &[])] {
+        for (search, ids) in
+            [("ZÜRICH", &[1][..]), ("ZURICH", &[2]), ("%", &[3]), (r"\", &[3]), ("_", &[]), ("🙂", &[])]
+        {
             tools.check_ids("list_towns", json!({ "search": search }), ids);
         }
     }
@@ -41,7 +43,10 @@ fn text_that_a_column_cannot_hold_is_refused_or_matches_nothing() {
     for column in ["old", "narrow"] {
         for arguments in [only(column, "equal", "🙂"), list(column)] {
             for (engine, reply) in tools.replies("list_codes", &arguments) {
-                assert!(reply["error"]["code"] == "invalid_argument" || reply["records"] == json!([]), "{engine:?}: {reply}");
+                assert!(
+                    reply["error"]["code"] == "invalid_argument" || reply["records"] == json!([]),
+                    "{engine:?}: {reply}"
+                );
             }
         }
         tools.check_ids("list_codes", only(column, "equal", "?"), &[1]);

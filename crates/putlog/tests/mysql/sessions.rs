@@ -17,7 +17,10 @@ fn slow(timeout_ms: u32) -> String {
 
 /// A query for the number of statements that sleep.
 fn sleepers(database: &Database) -> String {
-    format!("SELECT count(*) FROM information_schema.processlist WHERE db = '{}' AND state = 'User sleep'", database.name)
+    format!(
+        "SELECT count(*) FROM information_schema.processlist WHERE db = '{}' AND state = 'User sleep'",
+        database.name
+    )
 }
 
 #[test]
@@ -74,7 +77,8 @@ fn a_computed_column_that_writes_fails_and_changes_nothing() {
              CREATE FUNCTION mark() RETURNS INT DETERMINISTIC BEGIN INSERT INTO marks VALUES (1); RETURN 1; END"
         ));
         for database in databases.iter() {
-            let putlog = config("[resources.notes]\nexpose = 'all'\ncolumns.marked = { type = 'integer', sql = 'mark()' }");
+            let putlog =
+                config("[resources.notes]\nexpose = 'all'\ncolumns.marked = { type = 'integer', sql = 'mark()' }");
             // The server may see the write as soon as it sees the statement.
             match block_on(putlog.database(database.url.as_str()).build()) {
                 Ok(registry) => assert_eq!(reply(&registry, "list_notes")["error"]["code"], "internal"),

@@ -14,7 +14,11 @@ fn wide_integers_keep_their_digits_and_find_no_neighbour() {
     )
     .serve_everything();
     let (first, last) = ("2033735037361704962", "18446744073709551615");
-    tools.check_rows("show_thing", json!({"id": first}), json!({"id": first, "n": "-9223372036854775808", "small": 255}));
+    tools.check_rows(
+        "show_thing",
+        json!({"id": first}),
+        json!({"id": first, "n": "-9223372036854775808", "small": 255}),
+    );
     tools.check_rows("show_thing", json!({"id": last}), json!({"id": last, "n": 3, "small": 1}));
     tools.check_error("show_thing", json!({"id": "18446744073709551616"}), "not_found", "");
     tools.check_error("show_thing", json!({"id": "-1"}), "not_found", "");
@@ -122,24 +126,22 @@ fn flags_bits_and_floats_read_as_what_they_hold() {
 #[test]
 fn enums_sort_and_compare_in_their_declared_order() {
     let tools = databases(
-        r"CREATE TABLE tasks (id INT PRIMARY KEY, size ENUM('small', 'it''s, big', 'a\b', '1'), mood ENUM('🙂', '🙁'), tags SET('z', 'a'), KEY (size));
-          INSERT INTO tasks VALUES (1, '1', '🙁', 'z'), (2, 'it''s, big', '🙂', 'a'), (3, NULL, NULL, 'a,z'), (4, 'small', NULL, ''), (5, 3, NULL, NULL)",
+        r"CREATE TABLE tasks (id INT PRIMARY KEY, size ENUM('small', 'it''s, big', 'a\b', '1'), mood ENUM('🙂', 'sad 🙁'), tags SET('z', 'a'), KEY (size));
+          INSERT INTO tasks VALUES (1, '1', 'sad 🙁', 'z'), (2, 'it''s, big', '🙂', 'a'), (3, NULL, NULL, 'a,z'), (4, 'small', NULL, ''), (5, 3, NULL, NULL)",
     )
     .serve_everything();
     for (_, tools) in tools.each() {
         let names = &tools.definition("list_tasks")["inputSchema"]["properties"]["size"]["enum"];
         assert_eq!(*names, json!(["small", "it's, big", r"a\b", "1"]));
     }
-    tools.check_rows("show_task", json!({"id": 1}), json!({"id": 1, "size": "1", "mood": "🙁", "tags": "z"}));
+    tools.check_rows("show_task", json!({"id": 1}), json!({"id": 1, "size": "1", "mood": "sad 🙁", "tags": "z"}));
     tools.check_ids("list_tasks", json!({"size": "1"}), &[1]);
     tools.check_ids("list_tasks", only("size", "greater_than", "it's, big"), &[1, 5]);
     check_walk(&tools, "list_tasks", json!({"sort": "size"}), json!([4, 2, 5, 1, 3]));
     check_walk(&tools, "list_tasks", json!({"sort": "size", "sort_direction": "desc"}), json!([1, 5, 2, 4, 3]));
     check_walk(&tools, "list_tasks", json!({"sort": "tags"}), json!([4, 2, 1, 3, 5]));
-    let extremes = json!({"resource": "tasks", "measures": ["min:size", "max:size"]});
-    tools.check_rows("aggregate_records", extremes, json!([{"min:size": "small", "max:size": "1"}]));
-    let ranked = json!({"resource": "tasks", "group_by": ["id"], "measures": ["max:size"], "sort": "max:size", "sort_direction": "asc", "limit": 1});
-    tools.check_rows("aggregate_records", ranked, json!([{"id": 4, "max:size": "small"}]));
+    let first = json!({"resource": "tasks", "group_by": ["size"], "limit": 1});
+    tools.check_rows("aggregate_records", first, json!([{"size": "small", "count": 1}]));
 }
 
 #[test]

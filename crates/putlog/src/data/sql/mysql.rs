@@ -210,11 +210,6 @@ impl Dialect for Mysql {
         format!("COALESCE(DATE({value}) - INTERVAL {back}, DATE({value}))")
     }
 
-    fn extreme(&self, function: &str, value: &str, kind: &Kind) -> String {
-        let extreme = format!("{function}({})", self.sortable(value, kind));
-        if let Kind::Enum(choices) = kind { format!("ELT({extreme} + 1, '', {})", literals(choices)) } else { extreme }
-    }
-
     fn explain(&self) -> &'static str {
         if *self == Self::MariaDb { "EXPLAIN FORMAT=JSON" } else { "EXPLAIN FORMAT=TREE" }
     }

@@ -1,6 +1,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mysql_async::{Conn, DriverError, Error, IoError, Opts, OptsBuilder};
+use rustls::CertificateError;
 
 use super::address::Address;
 use crate::data::driver::Failure;
@@ -47,7 +48,7 @@ impl Server {
             if rustls::crypto::CryptoProvider::get_default().is_none() {
                 let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
             }
-            match Conn::new(secure.clone()).await {
+            match encrypted(secure).await {
                 Err(Error::Driver(DriverError::NoClientSslFlagFromServer)) => {
                     self.lacks_tls.store(true, Ordering::Relaxed)
                 }
@@ -80,5 +81,30 @@ impl Server {
         };
         let cause = format!("{}: {cause}", self.name);
         if is_refusal { Failure::Refused(cause) } else { Failure::Unavailable(cause) }
+    }
+}
+
+/// The client library compares the host's name even when told not to. Where only the issuer is to be checked, a second
+/// try thus expects the name that the certificate has.
+async fn encrypted(options: &Opts) -> Result<Conn, Error> {
+    let result = Conn::new(options.clone()).await;
+    match (result.as_ref().err().and_then(presented_name), options.ssl_opts()) {
+        (Some(name), Some(tls)) if tls.skip_domain_validation() => {
+            let tls = tls.clone().with_danger_tls_hostname_override(Some(name));
+            Conn::new(OptsBuilder::from_opts(options.clone()).ssl_opts(tls)).await
+        }
+        _ => result,
+    }
+}
+
+/// A name for which a certificate is valid, when it was refused for its name alone.
+fn presented_name(error: &Error) -> Option<String> {
+    let Error::Io(IoError::Io(error)) = error else { return None };
+    match error.get_ref()?.downcast_ref()? {
+        // Each reads `DnsName("*.example.com")` or `IpAddress(10.0.0.1)`.
+        rustls::Error::InvalidCertificate(CertificateError::NotValidForNameContext { presented, .. }) => {
+            Some(presented.first()?.split_once('(')?.1.trim_matches(['"', ')']).replace('*', "any"))
+        }
+        _ => None,
     }
 }

@@ -21,7 +21,7 @@ const IDENTITY: &str = "CONCAT_WS(':', @@hostname, @@port, @@server_id)";
 const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; \
     SET NAMES utf8mb4, SESSION sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00', autocommit = 1, \
     lock_wait_timeout = 2, innodb_lock_wait_timeout = 2, group_concat_max_len = 67108864, max_sort_length = 8192, \
-    sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0, max_error_count = 1024";
+    sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0";
 
 pub(super) struct Session {
     pub dialect: Mysql,
@@ -37,7 +37,9 @@ impl Session {
         let (version, identity): (String, String) = about.unwrap_or_default();
         let dialect = if version.contains("MariaDB") { Mysql::MariaDb } else { Mysql::Oracle };
         let (oldest, own_settings) = match dialect {
-            Mysql::MariaDb => ((10, 4, 0), format!("max_statement_time = {}", timeout.as_secs_f64())),
+            Mysql::MariaDb => {
+                ((10, 4, 0), format!("max_statement_time = {}, max_error_count = 1024", timeout.as_secs_f64()))
+            }
             // MySQL sorts whole rows, and fails on one that outgrows the buffer. It takes only the memory that it needs.
             Mysql::Oracle => {
                 ((8, 0, 14), format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))

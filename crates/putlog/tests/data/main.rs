@@ -1,6 +1,18 @@
 //! Data tools: call in, JSON out, on every engine.
 #![cfg(all(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 
+mod associations;
+mod builder;
+mod callers;
+mod dice;
+mod filters;
+mod fuzz;
+mod generic;
+mod library;
+mod limits;
 mod lists;
+mod mistakes;
+mod model;
 #[path = "../support/mod.rs"]
 mod support;
+mod values;

@@ -1,3 +1,63 @@
-//! A help desk whose routes and data are tools.
+//! A small help desk whose routes and data are tools, in the page and over MCP. `tools.rs` holds the Putlog part.
 
-fn main() {}
+mod api;
+mod db;
+mod error;
+mod pages;
+mod session;
+mod tools;
+mod views;
+
+use std::{env, error::Error, net::Ipv4Addr, path::PathBuf};
+
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    middleware,
+    response::Response,
+    routing::{get, post},
+};
+use tokio::{net::TcpListener, signal};
+
+use crate::db::Db;
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_env_filter("warn,putlog::audit=info").init();
+    let port: u16 = env::var("PORT").map_or(Ok(3000), |port| port.parse()).map_err(|_| "PORT must be a port number")?;
+    let scratch = tempfile::tempdir()?;
+    let path = env::var_os("HELPDESK_DATABASE").map_or_else(|| scratch.path().join("helpdesk.db"), PathBuf::from);
+    let db = Db::open(&path)?;
+
+    let actions = tools::actions();
+    let app = Router::new()
+        .route("/", get(pages::welcome))
+        .route("/sign-in", post(pages::sign_in))
+        .route("/sign-out", post(pages::sign_out))
+        .route("/tickets", get(pages::inbox))
+        .route("/tickets/{id}", get(pages::ticket))
+        .route("/tickets/{id}/comments", post(pages::comment))
+        .route("/tickets/{id}/status", post(pages::set_status))
+        .route("/app.css", get(([(header::CONTENT_TYPE, "text/css")], include_str!("../assets/app.css"))))
+        .route("/app.js", get(([(header::CONTENT_TYPE, "text/javascript")], include_str!("../assets/app.js"))))
+        .route("/icon.svg", get(([(header::CONTENT_TYPE, "image/svg+xml")], include_str!("../assets/icon.svg"))))
+        .merge(actions.router())
+        .layer(middleware::from_fn_with_state(db.clone(), session::protect))
+        .with_state(db.clone());
+    let app = tools::serve(app, &actions, db, &path).await?.layer(middleware::map_response(content_security_policy));
+
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+    println!("The help desk is at http://{}", listener.local_addr()?);
+    tokio::select! {
+        served = axum::serve(listener, app) => served?,
+        interrupted = signal::ctrl_c() => interrupted?,
+    }
+    Ok(())
+}
+
+async fn content_security_policy(mut response: Response) -> Response {
+    let policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                  form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy));
+    response
+}

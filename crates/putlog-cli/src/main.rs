@@ -6,6 +6,7 @@ mod connect;
 mod console;
 mod demo;
 mod failure;
+mod install;
 mod logging;
 mod metrics;
 mod output;
@@ -42,6 +43,8 @@ enum Command {
     Tools(tools::Tools),
     /// Call a tool and print its result
     Call(call::Call),
+    /// Copy the page runtime, putlog.js, among an application's assets
+    Install(install::Install),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -63,6 +66,7 @@ async fn run(command: Command, logging: &Logging) -> Result<(), Failure> {
         Command::Serve(serve) => serve.run(logging).await,
         Command::Tools(tools) => tools.run(logging).await,
         Command::Call(call) => call.run(logging).await,
+        Command::Install(install) => install.run(),
         Command::Completions(completions) => completions.run(),
     }
 }

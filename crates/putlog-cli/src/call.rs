@@ -1,5 +1,5 @@
 use clap::Args;
-use putlog::{Surface, tool::Object};
+use putlog::{Surface, data::Explained, tool::Object};
 
 use crate::{
     failure::Failure,
@@ -17,6 +17,9 @@ pub struct Call {
     arguments: Option<Object>,
     #[arg(long, short, help = DATABASE_HELP)]
     database: Option<String>,
+    /// Print the SQL and the database's plan before the result
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     config: ConfigOption,
     #[command(flatten)]
@@ -26,15 +29,30 @@ pub struct Call {
 impl Call {
     pub async fn run(self, logging: &Logging) -> Result<(), Failure> {
         logging.start(None);
-        let registry = self.config.read(self.database.as_deref())?.build().await?;
+        let putlog = self.config.read(self.database.as_deref())?;
         let call = putlog::Call::new(self.tool, self.caller.get()).arguments(self.arguments.unwrap_or_default());
-        let (result, failed) = match registry.call(call.surface(Surface::Cli)).await {
+        let call = call.surface(Surface::Cli);
+        let outcome = if self.explain {
+            let (statements, outcome) = putlog.connect().await?.explain(&call).await;
+            statements.iter().try_for_each(|statement| output::print(&output::printable(&describe(statement))))?;
+            outcome
+        } else {
+            putlog.build().await?.call(call).await
+        };
+        let (result, failed) = match outcome {
             Ok(output) => (output.value, output.failed),
             Err(error) => (error.to_json(), true),
         };
         output::print_json(&result)?;
         if failed { Err(Failure::Printed) } else { Ok(()) }
     }
+}
+
+fn describe(statement: &Explained) -> String {
+    let values = statement.values.iter().zip(1..).map(|(value, number)| format!("{number}: {value}")).collect();
+    let parts = [("SQL", vec![statement.sql.clone()]), ("Values", values), ("Plan", statement.plan.clone())];
+    let parts = parts.iter().filter(|(_, lines)| !lines.is_empty());
+    parts.map(|(title, lines)| format!("{title}:\n  {}\n", lines.join("\n  "))).collect()
 }
 
 fn arguments(text: &str) -> Result<Object, String> {

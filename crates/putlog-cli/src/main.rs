@@ -1,11 +1,13 @@
 //! The `putlog` command. It uses the library's public API alone.
 
 mod call;
+mod check;
 mod completions;
 mod connect;
 mod console;
 mod demo;
 mod failure;
+mod init;
 mod install;
 mod logging;
 mod metrics;
@@ -43,6 +45,10 @@ enum Command {
     Tools(tools::Tools),
     /// Call a tool and print its result
     Call(call::Call),
+    /// Write a putlog.toml for a database
+    Init(init::Init),
+    /// Check the configuration against the database
+    Check(check::Check),
     /// Copy the page runtime, putlog.js, among an application's assets
     Install(install::Install),
     /// Print a shell's completion script
@@ -66,6 +72,8 @@ async fn run(command: Command, logging: &Logging) -> Result<(), Failure> {
         Command::Serve(serve) => serve.run(logging).await,
         Command::Tools(tools) => tools.run(logging).await,
         Command::Call(call) => call.run(logging).await,
+        Command::Init(init) => init.run(logging).await,
+        Command::Check(check) => check.run(logging).await,
         Command::Install(install) => install.run(),
         Command::Completions(completions) => completions.run(),
     }

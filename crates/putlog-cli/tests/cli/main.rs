@@ -6,5 +6,6 @@ mod demo;
 mod logs;
 #[cfg(unix)]
 mod operations;
+mod setup;
 mod start;
 mod support;

@@ -2,6 +2,7 @@
 //!
 //! The types here are the settings of `putlog.toml`, with a builder method for each key. [`Putlog`](crate::Putlog) takes them.
 
+mod advice;
 mod catalog;
 mod connect;
 mod driver;
@@ -16,6 +17,7 @@ mod value;
 
 use std::sync::Arc;
 
+pub use advice::{Advice, Draft, Warning};
 pub(crate) use connect::connect;
 pub use overview::{KnownColumn, KnownLink, KnownResource, KnownTarget, LeftOut, Overview, ResourceOverview};
 pub(crate) use settings::Settings;

@@ -1,6 +1,7 @@
 //! Data tools: call in, JSON out, on every engine.
 #![cfg(all(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 
+mod advice;
 mod associations;
 mod builder;
 mod callers;

@@ -1,0 +1,104 @@
+use std::{
+    env,
+    fs::File,
+    io::Write,
+    path::{self, Path},
+};
+
+use clap::{Args, ValueHint};
+use putlog::{Mistake, Putlog};
+use serde_json::json;
+
+use crate::{failure::Failure, logging::Logging, output, settings::DEFAULT_FILE};
+
+const PREFACE: &str = "\
+# Agents get only the resources and columns that are listed here. Take out what they don't need,
+# and run `putlog check`. Every caller sees every row, until the resources have row rules:
+#
+#   [caller]
+#   account_id = \"integer\"
+#
+#   [resources.NAME]
+#   rows = \"account_id = {caller.account_id}\"";
+
+#[derive(Args)]
+pub struct Init {
+    /// A SQLite path; a sqlite:, postgres:, mysql: or mariadb: URL; or env:NAME
+    #[arg(value_hint = ValueHint::FilePath)]
+    database: String,
+    /// Only these tables [default: all, less those that hold secrets]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tables: Vec<String>,
+}
+
+impl Init {
+    pub async fn run(mut self, logging: &Logging) -> Result<(), Failure> {
+        logging.start(None);
+        if Path::new(DEFAULT_FILE).symlink_metadata().is_ok() {
+            let hint = "It was left as it is. Move it away, or run `putlog check` to see what it lacks.";
+            return Err(Mistake::new("there is already a putlog.toml here").hint(hint).into());
+        }
+        let was_given = !self.tables.is_empty();
+        self.tables.retain(|table| !table.trim().is_empty());
+        if was_given && self.tables.is_empty() {
+            return Err(Mistake::new("--tables names no table").hint("Name some, or leave it out to get all.").into());
+        }
+        let given = self.database.trim();
+        let draft = Putlog::new().everything().database(given).connect().await?.draft(&self.tables).await?;
+
+        // The file is written here, so a relative path means the same in it as on the command line.
+        let database = if may_hold_password(given) { format!("env:{}", variable_for(given)) } else { given.to_owned() };
+        let text =
+            format!("{PREFACE}\n\ndatabase = {}\n\n{}", output::printable(&json!(database).to_string()), draft.toml);
+        let written = File::create_new(DEFAULT_FILE).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|cause| Failure::Fault(format!("can't write {DEFAULT_FILE}: {cause}")))?;
+
+        let file = path::absolute(DEFAULT_FILE)?.display().to_string();
+        let mut sections = vec![format!("Wrote {file}. Resources: {}.", draft.resources)];
+        let mut server = json!({ "command": "putlog", "args": ["serve", "--stdio", "--config", file] });
+        if let Some(variable) = database.strip_prefix("env:").map(str::trim) {
+            sections.push(format!(
+                "The file holds no password: set {variable} to the database's URL wherever Putlog runs."
+            ));
+            server["env"] = json!({ variable: "THE DATABASE'S URL" });
+        }
+        sections.push(format!(
+            "To connect a client, add this to its configuration:\n\n{}",
+            json!({ "mcpServers": { "putlog": server } })
+        ));
+        if !draft.grants.is_empty() {
+            sections.push(format!(
+                "To make a login that can read this and nothing else, run:\n\n{}",
+                draft.grants.join("\n")
+            ));
+        }
+        sections.push("Next: `putlog check`, `putlog tools` or `putlog serve`.".to_owned());
+        Ok(output::print(&output::printable(&sections.join("\n\n")))?)
+    }
+}
+
+/// It errs towards yes, which costs only a variable. A parameter's name may be percent-encoded.
+fn may_hold_password(database: &str) -> bool {
+    let Some((_, rest)) = database.split_once("://") else { return false };
+    let query = rest.split_once('?').map_or(String::new(), |(_, query)| query.to_lowercase());
+    rest.rsplit_once('@').is_some_and(|(credentials, _)| credentials.contains(':'))
+        || ["pass", "pwd", "%"].iter().any(|mark| query.contains(mark))
+}
+
+/// The usual variable, unless it names another database.
+fn variable_for(url: &str) -> &'static str {
+    if env::var("DATABASE_URL").is_ok_and(|other| other.trim() != url) { "PUTLOG_DATABASE_URL" } else { "DATABASE_URL" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_a_password_wherever_a_url_can_hold_one() {
+        let with =
+            ["postgres://u:p@h/d", "mysql://u:p@/s@h:1/d", "postgres://h/d?password=p", "postgres://h/d?%70assword=p"];
+        let without = ["a.sqlite", "sqlite://a.sqlite", "env:PASS", "postgres://u@h:5432/passes?sslmode=require"];
+        assert_eq!((with.map(may_hold_password), without.map(may_hold_password)), ([true; 4], [false; 4]));
+    }
+}

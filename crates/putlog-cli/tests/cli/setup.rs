@@ -1,0 +1,138 @@
+//! `init`, `check` and `call --explain`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const ODD_TABLES: &str = "
+    CREATE TABLE \"Order Line\" (\"Line ID\" INTEGER PRIMARY KEY, \"a\"\"b\" TEXT, \"all\" TEXT, Größe INT, note_id INT);
+    CREATE TABLE \"a.b\\\n[limits]\" (x TEXT);
+    CREATE TABLE \" padded \" (id INTEGER PRIMARY KEY);
+    CREATE TABLE person (id INTEGER PRIMARY KEY, ReportsTo INTEGER REFERENCES person);
+    CREATE TABLE \"api\ntokens\" (id INTEGER PRIMARY KEY, token TEXT);
+    CREATE TABLE likes (person_id INTEGER REFERENCES people, note_id INTEGER REFERENCES notes);
+    CREATE TABLE marks (id INTEGER PRIMARY KEY, subject_type TEXT, subject_id INTEGER, data JSON);
+    CREATE VIEW bodies AS SELECT body FROM notes;";
+
+fn written(folder: &Folder) -> String {
+    fs::read_to_string(folder.path("putlog.toml")).unwrap()
+}
+
+#[track_caller]
+fn succeed(folder: &Folder, arguments: &[&str]) -> String {
+    let ended = folder.run(arguments);
+    assert_eq!(ended.status, Some(0), "{ended:?}");
+    ended.stdout
+}
+
+#[test]
+fn init_gives_the_tools_that_the_database_alone_does() {
+    let many: String = (0..25).map(|at| format!("CREATE TABLE log_{at} (id INTEGER PRIMARY KEY);")).collect();
+    for (sql, is_compact) in [(ODD_TABLES, false), (&many, true)] {
+        let folder = Folder::new();
+        folder.execute(sql);
+        let before = folder.run(&["tools", "notes.sqlite", "--json"]).json(0);
+        succeed(&folder, &["init", "notes.sqlite"]);
+        assert_eq!(folder.run(&["tools", "--json"]).json(0), before, "{}", written(&folder));
+        assert_eq!(written(&folder).contains("layout = \"compact\""), is_compact);
+    }
+}
+
+#[test]
+fn init_spells_out_columns_and_keeps_secrets_hidden() {
+    let folder = Folder::new();
+    folder.execute(
+        r#"CREATE TABLE events (id INTEGER PRIMARY KEY, data JSON, "DeletedAt" DATETIME);
+           INSERT INTO events VALUES (1, '{"api_key": "k", "n": 1}', NULL), (9007199254740993, '{}', '2026-01-01');"#,
+    );
+    succeed(&folder, &["init", "notes.sqlite"]);
+    assert_says(&written(&folder), &[r#"expose = ["id", "person", "body"]"#, r#"# "password_digest","#]);
+
+    folder.execute("ALTER TABLE people ADD COLUMN salary INTEGER");
+    let records = |tool| folder.run(&["call", tool]).json(0)["records"].clone();
+    assert_eq!(records("list_people")[0], json!({"id": 1, "name": "Ada"}));
+    assert_eq!(records("list_events"), json!([{"id": "1", "data": {"api_key": "[hidden]", "n": 1}, "deleted_at": null}]));
+}
+
+#[test]
+fn init_prints_a_client_configuration_that_works_from_anywhere() {
+    let (folder, elsewhere) = (Folder::new(), Folder::new());
+    elsewhere.execute("DELETE FROM notes");
+    let printed = succeed(&folder, &["init", "sqlite:notes.sqlite"]);
+    let client: Value = serde_json::from_str(printed.lines().find(|line| line.starts_with('{')).unwrap()).unwrap();
+    let arguments = client["mcpServers"]["putlog"]["args"].as_array().unwrap();
+    let arguments: Vec<&str> = arguments.iter().filter_map(Value::as_str).collect();
+    assert_says(&elsewhere.feed(&arguments, &session("list_notes", json!({}))).stdout, &["Zürich"]);
+}
+
+#[test]
+fn init_takes_tables_as_people_type_them() {
+    let folder = Folder::new();
+    folder.execute(ODD_TABLES);
+    let ended = folder.run(&["init", "notes.sqlite", "--tables", "ntoes"]);
+    assert_eq!((ended.status, folder.path("putlog.toml").exists()), (Some(2), false));
+    assert_says(&ended.stderr, &["error: the database has no table or view `ntoes`", "notes"]);
+
+    succeed(&folder, &["init", "notes.sqlite", "--tables", "order line, NOTES,notes,"]);
+    let text = written(&folder);
+    let resources: Vec<&str> = text.lines().filter(|line| line.starts_with('[')).collect();
+    assert_eq!(resources, ["[resources.order_lines]", "[resources.notes]"]);
+    let note = folder.run(&["call", "show_note", r#"{"id": 1}"#]).json(0);
+    assert_eq!(note["record"], json!({"id": 1, "person_id": 1, "body": "Zürich", "order_lines": {"records": [], "count": 0}}));
+}
+
+#[test]
+fn init_never_overwrites() {
+    let folder = Folder::configured(RULES);
+    assert_eq!((folder.run(&["init", "notes.sqlite"]).status, written(&folder).as_str()), (Some(2), RULES));
+}
+
+#[test]
+fn check_reports_all_mistakes_at_once() {
+    let folder = Folder::configured(&format!("{RULES}\n[limits]\ntimeout = 1\n[http]\nhosts = '*'\n"));
+    folder.execute("ALTER TABLE notes DROP COLUMN body");
+    let ended = folder.run(&["check"]);
+    assert_eq!((ended.status, ended.stderr.matches("error: ").count()), (Some(2), 3), "{ended:?}");
+    assert_says(&ended.stderr, &["putlog.toml:7: `notes` has no column `body`", "`timeout`", "`hosts`"]);
+}
+
+#[test]
+fn check_reports_what_is_new_and_what_is_left_out() {
+    let folder = Folder::configured(&RULES.replace("[\"body\"]", "[\"body\"]\nhide = 'person_id'"));
+    folder.execute("ALTER TABLE notes ADD COLUMN mood TEXT; CREATE TABLE drafts (id INTEGER PRIMARY KEY)");
+    let report = succeed(&folder, &["check", "--caller", r#"{"roles": "admin"}"#]);
+    let left_out = "Left out:
+  drafts: no resource lists it
+  notes.mood: it is new, or in neither `expose` nor `hide`
+  people.password_digest: its name marks a credential
+
+No mistakes. Warnings: 0.";
+    assert_says(&report, &["4 for this caller, listed in ", left_out]);
+}
+
+#[test]
+fn explain_shows_the_sql_and_the_plan_before_the_result() {
+    let folder = Folder::configured(RULES);
+    let printed = succeed(&folder, &["call", "show_note", r#"{"id": 2}"#, "--caller", r#"{"id": 2}"#, "--explain"]);
+    assert_says(&printed, &["SQL:\n  SELECT", "person_id = ", "Values:\n  1: 2", "Plan:\n", "INTEGER PRIMARY KEY"]);
+    assert_eq!(printed.lines().last(), Some(r#"{"record":{"id":2,"body":"Porto"}}"#));
+    assert_eq!(folder.run(&["call", "show_person", "--explain"]).json(1)["error"]["code"], "unknown_tool");
+}
+
+#[test]
+fn every_command_and_option_is_documented() {
+    let folder = Folder::new();
+    let docs = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/commands.md")).unwrap();
+    let help = succeed(&folder, &["--help"]);
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<&str> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"serve"), "{help}");
+    for command in commands.into_iter().filter(|command| *command != "help") {
+        let help = succeed(&folder, &[command, "-h"]);
+        let options = help.split_whitespace().filter(|word| word.starts_with("--") && *word != "--help");
+        let options = options.map(|word| word.trim_end_matches(|last: char| !last.is_alphabetic()));
+        assert_says(&docs, &options.chain([&*format!("\n## {command}\n")]).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,204 @@
+//! A first `putlog.toml`, and a login to go with it.
+
+use indexmap::IndexMap;
+
+use crate::{
+    data::{
+        Data, Database, Defaults, Names, Operation, Settings,
+        catalog::{Table, names},
+        resource::{self, Field, Model, Resource},
+        settings,
+        value::Kind,
+    },
+    tool::{Mistake, SetupError},
+};
+
+/// The largest integer that every JSON client reads exactly.
+const LARGEST_EXACT: i64 = (1 << 53) - 1;
+/// With two tools each and the generic ones, this many resources have more tools than clients keep.
+const CROWDING_RESOURCES: usize = 20;
+const LINE_WIDTH: usize = 100;
+
+/// A first configuration, from [`Data::draft`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Draft {
+    /// What follows the `database` line in `putlog.toml`.
+    pub toml: String,
+    /// The number of its resources.
+    pub resources: usize,
+    /// The statements that make a login which can read these resources and nothing else. SQLite needs none.
+    pub grants: Vec<String>,
+}
+
+impl Data {
+    /// Writes the configuration that serves these tables; or, with none, the ones that
+    /// [`Putlog::everything`](crate::Putlog::everything) serves.
+    pub async fn draft(&self, tables: &[String]) -> Result<Draft, SetupError> {
+        let database = &*self.database;
+        let model = if tables.is_empty() { load(database, [])? } else { only(database, tables)? };
+        let resources = model.listed().count();
+        if resources == 0 {
+            let hint = "Check the database's name and the login's privileges, or name tables to serve.";
+            return Err(Mistake::new(format!("{} has no table to serve", database.name)).hint(hint).into());
+        }
+        let mut sections = Vec::new();
+        if model.is_compact {
+            let why = "# Clients drop tools from a long list, so list_records and show_record stand for all resources.";
+            sections.push(format!("{why}\nlayout = \"compact\""));
+        }
+        for resource in model.listed() {
+            sections.push(section(database, resource).await);
+        }
+        let tables = model
+            .left_out
+            .iter()
+            .filter(|it| !model.listed().any(|own| it.what.starts_with(&format!("{}.", own.name))));
+        let tables: String = tables.map(|it| format!("\n#   {}: {}", escaped(&it.what), escaped(&it.why))).collect();
+        sections.extend((!tables.is_empty()).then(|| format!("# Left out:{tables}")));
+        Ok(Draft { toml: sections.join("\n\n") + "\n", resources, grants: grants(database, &model) })
+    }
+}
+
+/// The model in which these resources, each a name and a table, expose all. With none, every table is one.
+fn load(database: &Database, resources: impl IntoIterator<Item = (String, String)>) -> Result<Model, SetupError> {
+    let all =
+        settings::Resource::new().expose(Names::All).tools([Operation::List, Operation::Show, Operation::Aggregate]);
+    let resources: IndexMap<_, _> =
+        resources.into_iter().map(|(name, table)| (name, all.clone().table(table))).collect();
+    let settings = Settings {
+        everything: resources.is_empty(),
+        layout: None,
+        caller: &IndexMap::new(),
+        row_security: &IndexMap::new(),
+        defaults: &Defaults::new(),
+        resources: &resources,
+        limits: &database.model.limits,
+    };
+    let loaded = resource::load(&settings, &database.catalog, database.dialect.lexicon());
+    // There is no file yet for a mistake to point into.
+    SetupError::unless_empty(loaded.mistakes.into_iter().map(|mistake| mistake.at([""; 0])).collect())?;
+    Ok(loaded.model)
+}
+
+/// The model of some tables, under the names that they would have among all, however they were typed.
+fn only(database: &Database, typed: &[String]) -> Result<Model, SetupError> {
+    let found = load(database, typed.iter().enumerate().map(|(at, table)| (at.to_string(), table.clone())))?;
+    let (tables, names) = (&database.catalog.tables, names::of_tables(&database.catalog.tables));
+    let mut model = load(database, found.listed().map(|it| (names[it.table].clone(), tables[it.table].full_name())))?;
+    model.is_compact = model.listed().count() >= CROWDING_RESOURCES;
+    Ok(model)
+}
+
+async fn section(database: &Database, resource: &Resource) -> String {
+    let table = &database.catalog.tables[resource.table];
+    let mut lines = vec![format!("[resources.{}]", resource.name)];
+    // The loader trims this setting, and finds a table with space around its name by the resource's name.
+    if table.full_name() != resource.name && table.name == table.name.trim() {
+        lines.push(format!("table = \"{}\"", escaped(&table.full_name())));
+    }
+    let show = if resource.key.is_empty() { "" } else { "\"show\", " };
+    lines.push(format!("tools = [\"list\", {show}\"aggregate\"]"));
+    lines.extend(
+        soft_deletion(database, table).map(|sql| format!("scope = \"{}\"  # hides deleted rows", escaped(&sql))),
+    );
+    lines.push(expose(resource));
+    for column in resource.columns.iter().filter(|column| column.is_exposed && column.hides_members) {
+        lines.push(format!(
+            "columns.{}.hide_secrets = true  # members such as \"api_key\" read \"[hidden]\"",
+            column.name
+        ));
+    }
+    for &at in &resource.key {
+        if outgrows_json(database, table, at).await {
+            lines.push(format!(
+                "columns.{}.type = \"string\"  # too large for a JSON number",
+                resource.columns[at].name
+            ));
+        }
+    }
+    lines.join("\n")
+}
+
+fn expose(resource: &Resource) -> String {
+    // A belongs-to brings its foreign key with it.
+    let is_brought = |at: usize| {
+        let holds =
+            |field: &Field| matches!(*field, Field::Link(link) if resource.links[link].own_columns().contains(&at));
+        !resource.key.contains(&at) && resource.fields.iter().any(holds)
+    };
+    let fields = resource.fields.iter().filter(|field| !matches!(**field, Field::Column(at) if is_brought(at)));
+    let names: Vec<String> = fields.map(|&field| format!("\"{}\"", resource.name_of(field))).collect();
+    let secrets = resource.columns.iter().filter(|column| column.is_secret && !column.is_exposed);
+    let secrets: Vec<String> =
+        secrets.map(|column| format!("  # \"{}\",  # looks like a secret", column.name)).collect();
+
+    let on_one_line = format!("expose = [{}]", names.join(", "));
+    if secrets.is_empty() && on_one_line.len() <= LINE_WIDTH {
+        return on_one_line;
+    }
+    let mut lines: Vec<String> = Vec::new();
+    for name in names {
+        match lines.last_mut().filter(|line| line.len() + name.len() + 2 <= LINE_WIDTH) {
+            Some(line) => *line += &format!(" {name},"),
+            None => lines.push(format!("  {name},")),
+        }
+    }
+    format!("expose = [\n{}\n]", [lines, secrets].concat().join("\n"))
+}
+
+/// The condition that a row has not been deleted, where a column marks that.
+fn soft_deletion(database: &Database, table: &Table) -> Option<String> {
+    table.columns.iter().find_map(|column| {
+        let name = names::snake(&column.name);
+        let holds_time = column.is_nullable && (column.kind.is_dated() || column.kind == Kind::Text);
+        let test = match name.as_str() {
+            "deleted_at" | "deleted_on" | "discarded_at" | "soft_deleted_at" if holds_time => "IS NULL",
+            "deleted" | "is_deleted" if column.kind == Kind::Boolean => "IS NOT TRUE",
+            _ => return None,
+        };
+        Some(format!("{} {test}", if name == column.name { name } else { database.dialect.quote(&column.name) }))
+    })
+}
+
+/// Whether a key has a value that a JSON number can't hold. Such a value is given as a string either way, so a table
+/// that can't be read here, or not cheaply, loses only a uniform type.
+async fn outgrows_json(database: &Database, table: &Table, at: usize) -> bool {
+    if table.columns[at].kind != Kind::INTEGER || (table.is_large && !table.is_indexed(&[at])) {
+        return false;
+    }
+    let (column, table) = (database.dialect.quote(&table.columns[at].name), database.quoted(table));
+    let extreme = |function: &str| format!("(SELECT {function}({column}) FROM {table})");
+    let sql = format!(
+        "SELECT CASE WHEN {} > {LARGEST_EXACT} OR {} < -{LARGEST_EXACT} THEN 1 ELSE 0 END",
+        extreme("max"),
+        extreme("min")
+    );
+    let rows = database.pool.run_for_setup(&sql.as_str().into()).await;
+    rows.is_ok_and(|rows| rows.iter().flatten().any(|cell| cell.is_true()))
+}
+
+/// A table with secrets is granted column by column.
+fn grants(database: &Database, model: &Model) -> Vec<String> {
+    let Some(logins) = database.engine().logins() else { return Vec::new() };
+    let tables: Vec<&Table> = model.resources.iter().map(|resource| &database.catalog.tables[resource.table]).collect();
+    let selects = model.resources.iter().zip(&tables).map(|(resource, table)| {
+        let is_readable = |&at: &usize| !resource.columns[at].is_secret || resource.columns[at].is_identifier;
+        let readable = (0..table.columns.len()).filter(is_readable);
+        let names: Vec<String> = readable.map(|at| database.dialect.quote(&table.columns[at].name)).collect();
+        let is_whole = names.len() == table.columns.len() || names.is_empty();
+        let columns = if is_whole { String::new() } else { format!(" ({})", names.join(", ")) };
+        format!("GRANT SELECT{columns} ON {} TO {};", database.quoted(table), logins.grantee())
+    });
+    logins.create(database, &tables).into_iter().chain(selects).collect()
+}
+
+/// Text that stays inside a TOML string or comment.
+fn escaped(text: &str) -> String {
+    let escape = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        _ if character.is_control() => format!("\\u{:04x}", u32::from(character)),
+        _ => character.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,106 @@
+//! What the operator is told: indexes, logins and the first configuration.
+
+use putlog::{Call, Caller, Putlog, data::Warning};
+use serde_json::json;
+use url::Url;
+
+use crate::support::{Database, Databases, Engine, block_on, config};
+
+const SHELVES: &str = r#"
+    CREATE TABLE shelves (id INTEGER PRIMARY KEY, name VARCHAR(40), api_key VARCHAR(40));
+    CREATE TABLE "Books" (id BIGINT PRIMARY KEY, shelf_id INTEGER, "Code" {long_text}, lent_on DATE, is_deleted BOOLEAN);
+    INSERT INTO shelves VALUES (1, 'Atlases', 'k');"#;
+
+fn warnings(putlog: Putlog, url: &str) -> Vec<Warning> {
+    block_on(async { putlog.database(url).connect().await.unwrap().advise().await.unwrap().warnings })
+}
+
+fn messages(url: &str) -> Vec<String> {
+    warnings(Putlog::new().everything(), url).into_iter().map(|warning| warning.message).collect()
+}
+
+#[test]
+fn the_indexes_that_are_advised_can_be_made_and_suffice() {
+    let databases = Databases::new(&format!(
+        r#"{SHELVES}
+        INSERT INTO "Books" (id) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150)
+        SELECT a.i * 1000 + b.i FROM n a, n b"#
+    ));
+    databases.only(&[Engine::Postgres]).run("ANALYZE");
+    databases.only(Engine::MYSQL_FAMILY).run(r#"ANALYZE TABLE "Books""#);
+    let toml = "defaults.expose = 'all'\n[resources.shelves]\n[resources.books]\nshow.lookup_columns = 'code'";
+    for database in databases.iter() {
+        let advised = || warnings(config(toml), &database.url).into_iter().filter(|it| it.hint.starts_with("CREATE"));
+        let expected = [
+            "Books is large, and has no index for the collection `shelves.books` or the filter `books.shelf_id`",
+            "Books is large, and has no index for the lookup `books.code`",
+            "Books is large, and has no index for the filter `books.lent_on`",
+        ];
+        assert_eq!(advised().map(|it| it.message).collect::<Vec<_>>(), expected, "{:?}", database.engine);
+        advised().for_each(|warning| database.run(&warning.hint));
+        assert_eq!(advised().count(), 0, "{:?}", database.engine);
+    }
+}
+
+/// Makes the drafted login under a name of its own, and gives its URL.
+fn drafted_login(database: &Database, login: &str, grants: &[String]) -> String {
+    let password = format!("{:016x}", rand::random::<u64>());
+    for grant in grants {
+        let grant = grant.replace("'putlog'", &format!("'{login}'")).replace("CHOOSE-A-PASSWORD", &password);
+        database.run(
+            &grant.replace("ROLE putlog ", &format!("ROLE {login} ")).replace("TO putlog;", &format!("TO {login};")),
+        );
+    }
+    let mut url: Url = database.url.parse().unwrap();
+    url.set_username(login).and(url.set_password(Some(&password))).unwrap();
+    url.into()
+}
+
+#[test]
+fn the_drafted_login_serves_the_drafted_file_and_can_only_read() {
+    let sql = format!(
+        r#"{SHELVES} INSERT INTO "Books" (id, shelf_id, is_deleted) VALUES (1, 1, NULL), (9007199254740993, 1, TRUE)"#
+    );
+    for database in Databases::on(&[Engine::Postgres, Engine::MariaDb, Engine::MySql], &sql).iter() {
+        let data = block_on(Putlog::new().everything().database(&database.url).connect()).unwrap();
+        let draft = block_on(data.draft(&[])).unwrap();
+        assert!(!draft.grants.concat().contains("api_key"), "{:?}", draft.grants);
+        let login = format!("{}_r", database.name);
+        let url = drafted_login(database, &login, &draft.grants);
+
+        let registry = block_on(config(&draft.toml).database(&url).build()).unwrap();
+        let shown = block_on(registry.call(Call::new("show_shelf", Caller::anonymous()).argument("id", 1))).unwrap();
+        let books = json!({"records": [{"id": "1", "label": "Book 1"}], "count": 1});
+        assert_eq!(shown.value["record"], json!({"id": 1, "name": "Atlases", "books": books}), "{:?}", database.engine);
+        assert_eq!(messages(&url), [""; 0], "{:?}", database.engine);
+
+        database.run(&format!("GRANT UPDATE (name) ON shelves TO {login}"));
+        let found = messages(&url);
+        assert!(
+            matches!(&found[..], [only] if only.starts_with("the login can write") && only.contains("shelves")),
+            "{found:?}"
+        );
+
+        let owned = if database.engine == Engine::Postgres { format!("DROP OWNED BY {login};") } else { String::new() };
+        database.run(&format!("{owned} DROP USER {login}"));
+    }
+}
+
+#[test]
+fn a_login_that_bypasses_row_level_security_is_reported() {
+    for database in Databases::on(&[Engine::Postgres], SHELVES).iter() {
+        database.run("ALTER TABLE shelves ENABLE ROW LEVEL SECURITY");
+        assert_eq!(messages(&database.url), [""; 0]);
+        database.run(&format!("ALTER ROLE {} BYPASSRLS", database.name));
+        assert_eq!(messages(&database.url), ["the login bypasses row-level security on shelves"]);
+    }
+}
+
+#[test]
+fn an_exposed_secret_is_reported() {
+    for database in Databases::on(&[Engine::Sqlite], SHELVES).iter() {
+        let found = warnings(config("resources.shelves.expose = 'api_key'"), &database.url);
+        let found: Vec<String> = found.into_iter().map(|warning| warning.message).collect();
+        assert_eq!(found, ["`shelves.api_key` is exposed, and its name marks a credential"]);
+    }
+}

@@ -72,3 +72,16 @@ fn keys_and_labels_of_unlike_collations_join() {
         tools.check_rows("show_owner", json!({"id": "o1", "columns": ["pets"]}), owner);
     }
 }
+
+#[test]
+fn keys_that_differ_only_in_case_lead_to_their_own_records() {
+    let tools = databases(
+        "CREATE TABLE owners (id CHAR(1) COLLATE utf8mb4_bin PRIMARY KEY, name TEXT);
+         CREATE TABLE pets (id INT PRIMARY KEY, owner_id CHAR(1) COLLATE utf8mb4_general_ci);
+         INSERT INTO owners VALUES ('a', 'Small'), ('A', 'Capital'); INSERT INTO pets VALUES (1, 'a'), (2, 'A')",
+    )
+    .serve_everything();
+    let pets =
+        json!([{"id": 1, "owner": {"id": "a", "label": "Small"}}, {"id": 2, "owner": {"id": "A", "label": "Capital"}}]);
+    tools.check_rows("list_pets", json!({}), pets);
+}

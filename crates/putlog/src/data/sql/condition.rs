@@ -4,7 +4,7 @@ use super::{
     Writer,
     label::label,
     projection::{ALWAYS, NEVER, all, any, filtered},
-    relation::{Relation, Term},
+    relation::{Relation, Term, beside},
 };
 use crate::{
     data::{
@@ -87,15 +87,15 @@ fn through<'a>(
         return Ok(format!("EXISTS (SELECT 1 FROM {} WHERE {condition})", far.from(writer)));
     }
     let condition = all([far.is_of_type(writer, hop)?, wanted]);
-    Ok(among(&near_terms, &far_terms, &format!("{}{}", far.from(writer), filtered(&condition))))
+    Ok(among(writer, &near_terms, &far_terms, &format!("{}{}", far.from(writer), filtered(&condition))))
 }
 
 /// Whether the values of `terms` are those of `others` in some row of `from`.
-pub(super) fn among(terms: &[Term<'_>], others: &[Term<'_>], from: &str) -> String {
-    let values = |terms: &[Term<'_>]| terms.iter().map(Term::value).collect::<Vec<_>>().join(", ");
-    let rows = format!("(SELECT {} FROM {from})", values(others));
+pub(super) fn among(writer: &Writer<'_>, terms: &[Term<'_>], others: &[Term<'_>], from: &str) -> String {
+    let others = others.iter().zip(terms).map(|(other, term)| beside(writer, other.value(), other.column, term.column));
+    let rows = format!("(SELECT {} FROM {from})", others.collect::<Vec<_>>().join(", "));
     match terms {
         [only] => only.test(|value| format!("{value} IN {rows}")),
-        several => format!("({}) IN {rows}", values(several)),
+        several => format!("({}) IN {rows}", several.iter().map(Term::value).collect::<Vec<_>>().join(", ")),
     }
 }

@@ -17,6 +17,8 @@ use crate::data::{
 
 /// The most digits that a `DECIMAL` holds.
 const DECIMAL_DIGITS: i64 = 65;
+/// A limited aggregate still reads every row, so this many are sooner found one at a time.
+const FEW_ROWS: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mysql {

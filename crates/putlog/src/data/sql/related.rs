@@ -44,7 +44,8 @@ impl<'a> Related<'a> {
         let mut way = Self::open(writer, earlier, near, false)?;
         let leading = way.target.join_terms(writer, &hop.near)?;
         if can_repeat {
-            let is_reached = among(&target.join_terms(writer, &hop.far)?, &leading, &way.source(writer, true));
+            let (far, from) = (target.join_terms(writer, &hop.far)?, way.source(writer, true));
+            let is_reached = among(writer, &far, &leading, &from);
             let condition = all([is_reached, target.is_of_type(writer, hop)?]);
             return Ok(Self::of(target, condition));
         }

@@ -37,9 +37,14 @@ impl Session {
         let (version, identity): (String, String) = about.unwrap_or_default();
         let dialect = if version.contains("MariaDB") { Mysql::MariaDb } else { Mysql::Oracle };
         let (oldest, own_settings) = match dialect {
-            Mysql::MariaDb => {
-                ((10, 4, 0), format!("max_statement_time = {}, max_error_count = 1024", timeout.as_secs_f64()))
-            }
+            // Its cache of subqueries takes `a` for `A`, even where they lead to different rows.
+            Mysql::MariaDb => (
+                (10, 4, 0),
+                format!(
+                    "max_statement_time = {}, max_error_count = 1024, optimizer_switch = 'subquery_cache=off'",
+                    timeout.as_secs_f64()
+                ),
+            ),
             // MySQL sorts whole rows, and fails on one that outgrows the buffer. It takes only the memory that it needs.
             Mysql::Oracle => {
                 ((8, 0, 14), format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))

@@ -53,7 +53,10 @@ fn init_spells_out_columns_and_keeps_secrets_hidden() {
     folder.execute("ALTER TABLE people ADD COLUMN salary INTEGER");
     let records = |tool| folder.run(&["call", tool]).json(0)["records"].clone();
     assert_eq!(records("list_people")[0], json!({"id": 1, "name": "Ada"}));
-    assert_eq!(records("list_events"), json!([{"id": "1", "data": {"api_key": "[hidden]", "n": 1}, "deleted_at": null}]));
+    assert_eq!(
+        records("list_events"),
+        json!([{"id": "1", "data": {"api_key": "[hidden]", "n": 1}, "deleted_at": null}])
+    );
 }
 
 #[test]
@@ -80,7 +83,10 @@ fn init_takes_tables_as_people_type_them() {
     let resources: Vec<&str> = text.lines().filter(|line| line.starts_with('[')).collect();
     assert_eq!(resources, ["[resources.order_lines]", "[resources.notes]"]);
     let note = folder.run(&["call", "show_note", r#"{"id": 1}"#]).json(0);
-    assert_eq!(note["record"], json!({"id": 1, "person_id": 1, "body": "Zürich", "order_lines": {"records": [], "count": 0}}));
+    assert_eq!(
+        note["record"],
+        json!({"id": 1, "person_id": 1, "body": "Zürich", "order_lines": {"records": [], "count": 0}})
+    );
 }
 
 #[test]

@@ -72,6 +72,7 @@ fn dates_keep_their_wall_clock_and_timestamps_are_in_utc() {
     tools.check_rows("list_events", json!({}), records);
     tools.check_ids("list_events", only("stamp", "equal", "2026-05-13T16:12:08+09:00"), &[1]);
     tools.check_ids("list_events", json!({"stamp_from": "0001-01-01", "stamp_to": "9999-12-31"}), &[1]);
+    tools.check_ids("list_events", only("span", "greater_than", "00:00"), &[1]);
     tools.check_ids("list_events", only("built", "equal", "6"), &[]);
     for sort in ["span", "built"] {
         check_walk(&tools, "list_events", json!({ "sort": sort }), json!([2, 1]));

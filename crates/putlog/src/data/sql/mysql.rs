@@ -88,9 +88,9 @@ impl Dialect for Mysql {
                     None => if number.is_negative() { "-1e99" } else { "1e99" }.to_owned(),
                 }
             }
-            (Kind::Date, _) => self.cast(&bindings.bind(operand), "DATE"),
-            (Kind::Time, _) => self.cast(&bindings.bind(operand), "TIME(6)"),
-            (Kind::Timestamp { .. }, _) => self.cast(&bindings.bind(operand), "DATETIME(6)"),
+            (Kind::Date, _) => moment(bindings.bind(operand), "DATE"),
+            (Kind::Time, _) => moment(bindings.bind(operand), "TIME(6)"),
+            (Kind::Timestamp { .. }, _) => moment(bindings.bind(operand), "DATETIME(6)"),
             _ => bindings.bind(operand),
         }
     }
@@ -188,6 +188,10 @@ impl Dialect for Mysql {
                 .collect::<Vec<_>>()
                 .join(", ',', ")
         };
+        if *self == Self::MariaDb && limit <= FEW_ROWS {
+            let row = |at| format!("(SELECT CONCAT({}) FROM {from}{order} LIMIT 1 OFFSET {at})", json(&items));
+            return format!("CONCAT('[', CONCAT_WS(',', {}), ']')", (0..limit).map(row).collect::<Vec<_>>().join(", "));
+        }
         if *self == Self::MariaDb {
             return format!(
                 "(SELECT CONCAT('[', GROUP_CONCAT({}{order} LIMIT {limit}), ']') FROM {from})",
@@ -219,6 +223,11 @@ impl Dialect for Mysql {
 
 fn decimal(operand: &Cell) -> Option<BigDecimal> {
     operand.as_str()?.parse().ok()
+}
+
+/// Without `CONCAT`, MySQL guesses the placeholder's type from the cast, and then misreads a time.
+fn moment(placeholder: String, to: &str) -> String {
+    format!("CAST(CONCAT({placeholder}) AS {to})")
 }
 
 fn unicode(text: &str) -> String {

@@ -1,7 +1,8 @@
 //! `init`, `check` and `call --explain`.
 
-use std::fs;
+use std::{fs, io::Write};
 
+use reqwest::Url;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -87,6 +88,27 @@ fn init_takes_tables_as_people_type_them() {
         note["record"],
         json!({"id": 1, "person_id": 1, "body": "Zürich", "order_lines": {"records": [], "count": 0}})
     );
+}
+
+#[test]
+fn init_keeps_a_password_out_of_the_file_and_the_output() {
+    let Ok(server) = std::env::var("PUTLOG_TEST_POSTGRES") else {
+        return std::io::stderr()
+            .write_all(b"skipped: init on a server, as PUTLOG_TEST_POSTGRES is not set\n")
+            .unwrap();
+    };
+    // Every database has tables in this schema.
+    let mut url = Url::parse(&server).unwrap();
+    url.query_pairs_mut().append_pair("schema", "information_schema");
+    for (usual, variable) in [(url.as_str(), "DATABASE_URL"), ("other.sqlite", "PUTLOG_DATABASE_URL")] {
+        let folder = Folder::new();
+        let mut init = folder.command(&["init", url.as_str(), "--tables", "sql_parts"]);
+        let printed = String::from_utf8(init.env("DATABASE_URL", usual).output().unwrap().stdout).unwrap();
+        assert_says(&printed, &[r#"GRANT SELECT ON "information_schema"."sql_parts" TO putlog;"#]);
+        assert_says(&written(&folder), &[&format!("database = \"env:{variable}\"")]);
+        assert!(!(printed + &written(&folder)).contains(&format!(":{}@", url.password().unwrap())));
+        assert!(folder.command(&["check"]).env(variable, url.as_str()).output().unwrap().status.success());
+    }
 }
 
 #[test]

@@ -1,8 +1,6 @@
 //! How tables refer to each other: by constraint, or by the names of their columns.
 
-use std::collections::HashMap;
-
-use super::{Catalog, Table, names};
+use super::{Catalog, Table, implied::Targets, names};
 use crate::data::value::Kind;
 
 /// Columns of one table that name a row of another.
@@ -47,16 +45,9 @@ pub(crate) fn infer(catalog: &Catalog) -> Vec<Inferred> {
         })
         .collect();
 
-    let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
-    for (at, table) in tables.iter().enumerate().filter(|(_, table)| table.key().len() == 1) {
-        let own = names::snake(&table.name);
-        let stem = names::singular(&own);
-        // `users` comes before `user`, as it does for the resource's name.
-        let position = if own == stem { by_stem.get(&stem).map_or(0, Vec::len) } else { 0 };
-        by_stem.entry(stem).or_default().insert(position, at);
-    }
+    let targets = Targets::new(tables);
     for (at, inferred) in all.iter_mut().enumerate() {
-        add_implied(tables, at, inferred, &by_stem);
+        targets.add_links(at, inferred);
         inferred.references.sort_by(|a, b| (&a.columns, a.target).cmp(&(&b.columns, b.target)));
     }
 
@@ -85,50 +76,6 @@ fn constrained(tables: &[Table], table: &Table) -> Vec<Reference> {
         references.extend(resolved.filter(is_new));
     }
     references
-}
-
-/// Adds the links that have no constraint: `x_id` beside a table `xs`, and `x_id` beside `x_type`.
-fn add_implied(tables: &[Table], own: usize, inferred: &mut Inferred, by_stem: &HashMap<String, Vec<usize>>) {
-    let table = &tables[own];
-    let own_name = names::snake(&table.name);
-    for (at, name) in inferred.columns.iter().enumerate() {
-        let is_constrained = inferred.references.iter().any(|reference| reference.columns.contains(&at));
-        let Some(stem) = name.strip_suffix("_id").filter(|stem| !is_constrained && !stem.is_empty()) else { continue };
-        let kind = &table.columns[at].kind;
-
-        // Applications that share a database prefix their tables, but not their columns: `wp_posts` and `post_id`.
-        let prefixed = own_name.match_indices('_').take(1).map(|(end, _)| format!("{}_{stem}", &own_name[..end]));
-        let stems = [stem.to_owned()].into_iter().chain(prefixed.filter(|_| shares_prefix(tables, &own_name)));
-        let mut targets: Vec<usize> = stems.filter_map(|stem| by_stem.get(&stem)).flatten().copied().collect();
-        targets.sort_by_key(|&target| tables[target].schema != table.schema);
-        let target =
-            targets.into_iter().find(|&target| tables[target].columns[tables[target].key()[0]].kind.matches(kind));
-
-        let type_column = inferred.columns.iter().position(|other| other.strip_suffix("_type") == Some(stem));
-        let names_tables = |&column: &usize| match &table.columns[column].kind {
-            Kind::Text => true,
-            Kind::Enum(choices) => choices.names.iter().any(|name| by_stem.contains_key(&stem_of_type(name))),
-            _ => false,
-        };
-        // A table's own key, as in `customer.customer_id`, refers to nothing.
-        let is_own_key = table.key() == [at] && target.is_none_or(|target| target == own);
-        match (type_column.filter(names_tables), target) {
-            _ if is_own_key => {}
-            (Some(type_column), _) => inferred.pairs.push(Pair { type_column, id_column: at }),
-            // Inside its own table, `x_id` beside `id` is some other system's id for the same thing.
-            (None, Some(target)) if target != own => {
-                let references = tables[target].key();
-                inferred.references.push(Reference { columns: vec![at], target, references, is_enforced: false });
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Whether most tables start with the same word as this one.
-fn shares_prefix(tables: &[Table], name: &str) -> bool {
-    let prefix = name.split_inclusive('_').next().unwrap_or(name);
-    tables.iter().filter(|table| table.name.to_lowercase().starts_with(prefix)).count() * 2 > tables.len()
 }
 
 /// The singular table name that a stored type stands for: `Admin::User` is `admin_user`, `App\Models\Post` is `post`.

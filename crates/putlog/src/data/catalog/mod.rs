@@ -1,5 +1,7 @@
 //! What a database holds, as plain values, and what can be inferred from that alone.
 
+mod implied;
+pub(crate) mod internal;
 pub(crate) mod links;
 pub(crate) mod names;
 pub(crate) mod secrets;

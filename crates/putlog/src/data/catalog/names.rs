@@ -10,6 +10,11 @@ use super::Table;
 pub(crate) const TOOL_NAME_LENGTH: usize = 48;
 /// An argument's name may have 64 characters, and `_not_null` takes nine.
 const COLUMN_NAME_LENGTH: usize = 55;
+/// Words of schemas that only take an `s`, where the rules of English would do otherwise.
+const REGULAR: [&str; 14] = [
+    "sku", "cpu", "gpu", "vcpu", "pdu", "uri", "schema", "cache", "niche", "leave", "database", "cookie", "email",
+    "menu",
+];
 
 pub(crate) fn is_snake(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
@@ -34,10 +39,13 @@ pub(crate) fn singular(name: &str) -> String {
 
 fn inflect(name: &str, count: isize) -> String {
     let (head, word) = name.split_at(name.rfind('_').map_or(0, |at| at + 1));
+    let singular = word.strip_suffix('s').unwrap_or(word);
     let inflected = match word {
         // These end like plurals, or are plurals that schemas treat as mass nouns.
-        "data" | "metadata" | "meta" | "info" | "sms" | "gps" | "dns" => word.to_owned(),
+        "info" | "sms" | "gps" | "dns" | "cms" | "pos" => word.to_owned(),
+        _ if word.ends_with("data") || word.ends_with("meta") => word.to_owned(),
         _ if word.len() < 3 || word.ends_with(|last: char| last.is_ascii_digit()) => word.to_owned(),
+        _ if REGULAR.contains(&singular) => format!("{singular}{}", if count == 1 { "" } else { "s" }),
         _ => pluralizer::pluralize(word, count, false),
     };
     format!("{head}{inflected}")
@@ -123,6 +131,9 @@ mod tests {
             ("tax", "taxes"),
             ("fee", "fees"),
             ("log_2024", "log_2024"),
+            ("product_sku", "product_skus"),
+            ("sick_leave", "sick_leaves"),
+            ("wp_postmeta", "wp_postmeta"),
         ];
         for (one, many) in pairs {
             assert_eq!([plural(one), plural(many), singular(many), singular(one)], [many, many, one, one]);

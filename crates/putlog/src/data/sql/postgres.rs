@@ -6,8 +6,20 @@ use crate::data::{
 };
 
 pub(crate) struct Postgres {
-    /// True for the encoding `SQL_ASCII`, in which the server takes each byte for a character.
-    pub counts_bytes: bool,
+    /// The server's name for the database's encoding.
+    pub encoding: String,
+}
+
+impl Postgres {
+    /// Whether the server takes each byte for a character.
+    fn counts_bytes(&self) -> bool {
+        self.encoding == "SQL_ASCII"
+    }
+
+    /// Whether the encoding surely has each case of this letter, given that it has one.
+    fn holds(&self, letter: char) -> bool {
+        self.encoding == "UTF8" || self.counts_bytes() || !matches!(letter, 'ẞ' | 'İ' | 'Ÿ' | 'Μ' | 'μ' | 'ς')
+    }
 }
 
 impl Dialect for Postgres {
@@ -53,6 +65,7 @@ impl Dialect for Postgres {
                 [('σ', 'ς'), ('ß', 'ẞ'), ('i', 'İ')].iter().filter(|(usual, _)| *usual == lower).map(|(_, rare)| rare),
             );
             cases.extend((letter == 'İ').then_some(['i', 'I']).into_iter().flatten());
+            cases.retain(|&case| case == letter || self.holds(case));
             cases.sort_unstable();
             cases.dedup();
             let plain = |case: &char| if case.is_ascii_punctuation() { format!("\\{case}") } else { case.to_string() };
@@ -88,7 +101,7 @@ impl Dialect for Postgres {
     }
 
     fn slice(&self, value: &str, is_binary: bool, offset: &str, length: u64) -> String {
-        if !self.counts_bytes || is_binary {
+        if !self.counts_bytes() || is_binary {
             return if offset == "0" {
                 format!("substr({value}, 1, {length})")
             } else {
@@ -103,8 +116,8 @@ impl Dialect for Postgres {
     }
 
     fn length(&self, text: &str) -> String {
-        if self.counts_bytes {
-            format!("length(convert_to({text}, 'SQL_ASCII'), 'UTF8')")
+        if self.counts_bytes() {
+            format!(r"length(regexp_replace({text}, '[\x80-\xBF]', '', 'g'))")
         } else {
             format!("length({text})")
         }

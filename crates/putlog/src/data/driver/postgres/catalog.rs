@@ -48,7 +48,8 @@ struct Relation {
     name: String,
     comment: Option<String>,
     is_view: bool,
-    is_populated: bool,
+    /// Why reading it would fail.
+    fault: Option<String>,
     has_row_security: bool,
     is_usable: bool,
     rows: f64,
@@ -85,7 +86,7 @@ pub(super) async fn read(pool: &Pool, schemas: &[String]) -> Result<(Catalog, Po
     if let Some(missing) = schemas.iter().find(|schema| !document.schemas.contains(schema)) {
         return Err(Failure::Refused(format!("it has no schema `{missing}`")));
     }
-    let dialect = Postgres { counts_bytes: document.encoding == "SQL_ASCII" };
+    let dialect = Postgres { encoding: document.encoding.clone() };
     Ok((assemble(document), dialect))
 }
 
@@ -142,8 +143,8 @@ fn assemble(document: Document) -> Catalog {
                     "the login may not read it"
                 },
             ));
-        } else if !relation.is_populated {
-            catalog.skipped.push(LeftOut::new(name, "the materialized view has not been populated"));
+        } else if let Some(fault) = &relation.fault {
+            catalog.skipped.push(LeftOut::new(name, fault));
         } else {
             catalog.skipped.extend(
                 unreadable.iter().map(|column| LeftOut::new(format!("{name}.{column}"), "the login may not read it")),

@@ -11,6 +11,23 @@ WITH RECURSIVE schemas AS (
   UNION ALL
   SELECT f.root, i.inhrelid FROM family f JOIN pg_inherits i ON i.inhparent = f.oid
     JOIN pg_class c ON c.oid = i.inhrelid AND c.relispartition
+), sources (root, oid, reader) AS (
+  -- What each view reads, at any depth, and with whose rights.
+  SELECT oid, oid, NULL::oid FROM relations WHERE relkind = 'v'
+  UNION
+  SELECT s.root, d.refobjid,
+    CASE WHEN v.reloptions::text ~ 'security_invoker=(t|on|y|1)' THEN NULL ELSE v.relowner END
+  FROM sources s JOIN pg_class v ON v.oid = s.oid AND v.relkind = 'v' JOIN pg_rewrite w ON w.ev_class = v.oid
+    JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid
+      AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> v.oid
+  WHERE w.ev_type = '1'
+), faults AS (
+  SELECT s.root, min(CASE WHEN c.relispopulated THEN format('the view may not read %s', c.relname)
+    ELSE format('it reads %s, which has not been populated', c.relname) END) AS fault
+  FROM sources s JOIN pg_class c ON c.oid = s.oid
+  WHERE s.oid <> s.root AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (NOT c.relispopulated OR NOT coalesce(
+    has_any_column_privilege(s.reader, c.oid, 'SELECT'), has_any_column_privilege(c.oid, 'SELECT')))
+  GROUP BY s.root
 ), attributes AS (
   SELECT a.* FROM pg_attribute a JOIN relations r ON r.oid = a.attrelid WHERE a.attnum > 0 AND NOT a.attisdropped
 ), used (oid) AS (
@@ -34,16 +51,17 @@ SELECT json_build_object(
   'tables', ARRAY(
     SELECT json_build_object(
       'id', r.oid::int8, 'schema', r.nspname, 'name', r.relname, 'comment', d.description,
-      'is_view', r.relkind IN ('v', 'f'), 'is_populated', r.relispopulated, 'has_row_security', r.relrowsecurity,
+      'is_view', r.relkind IN ('v', 'f'), 'has_row_security', r.relrowsecurity,
+      'fault', CASE WHEN r.relispopulated THEN x.fault ELSE 'the materialized view has not been populated' END,
       'is_usable', has_schema_privilege(r.relnamespace, 'USAGE'), 'rows', size.rows)
-    FROM relations r
+    FROM relations r LEFT JOIN faults x ON x.root = r.oid
     LEFT JOIN pg_description d ON d.objoid = r.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
     JOIN (SELECT f.root, sum(greatest(c.reltuples, pg_stat_get_live_tuples(c.oid)))::float8 AS rows
           FROM family f JOIN pg_class c ON c.oid = f.oid GROUP BY f.root) size ON size.root = r.oid
     ORDER BY r.nspname COLLATE "C", r.relname COLLATE "C"),
   'columns', ARRAY(
     SELECT json_build_array(a.attrelid::int8, a.attname, a.atttypid::int8, a.atttypmod, a.attnotnull, d.description,
-      has_column_privilege(a.attrelid, a.attnum, 'SELECT'))
+      coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false))
     FROM attributes a
     LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
     ORDER BY a.attrelid, a.attnum),

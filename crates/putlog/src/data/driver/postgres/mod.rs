@@ -45,20 +45,27 @@ impl Postgres {
             // Compiling a statement takes longer than most calls do.
             ("jit", "off".to_owned()),
         ];
-        let settings = settings.map(|(name, value)| (name.to_owned(), value)).into();
+        let search_path = address.search_path.clone().map(|path| ("search_path", path));
+        let settings = settings.into_iter().chain(search_path).map(|(name, value)| (name.to_owned(), value)).collect();
         Ok(Self { tls: Tls::new(&address)?, address, settings, is_pooled: AtomicBool::new(false) })
     }
 
     async fn client(&self, config: &Config) -> Result<Client, tokio_postgres::Error> {
         let (client, connection) = config.connect(self.tls.connector()).await?;
+        let holds_any_bytes = connection.parameter("server_encoding") == Some("SQL_ASCII");
         tokio::spawn(connection);
+        // Otherwise one byte that is not UTF-8 fails its whole page. A pooler keeps this setting for each client apart.
+        if holds_any_bytes {
+            client.batch_execute("SET client_encoding = 'SQL_ASCII'").await?;
+        }
         Ok(client)
     }
 
     /// A session that has the settings from its start, or `None` when a pooler refuses or drops them.
     async fn direct(&self) -> Result<Option<Client>, tokio_postgres::Error> {
         let mut config = self.address.config.clone();
-        let ours = self.settings.iter().map(|(name, value)| format!(" -c {name}={value}")).collect::<String>();
+        let escaped = |value: &str| value.replace('\\', r"\\").replace(' ', r"\ ");
+        let ours: String = self.settings.iter().map(|(name, value)| format!(" -c {name}={}", escaped(value))).collect();
         config.options(format!(
             "{}{ours} -c default_transaction_read_only=on -c putlog.session=own",
             config.get_options().unwrap_or_default()

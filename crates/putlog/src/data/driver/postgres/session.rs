@@ -99,10 +99,14 @@ impl Session {
 impl Connection for Session {
     fn run<'a>(&'a mut self, statement: &'a Statement) -> BoxFuture<'a, Result<Vec<Row>, Failure>> {
         Box::pin(async move {
-            let result = self.query(statement).await;
-            // The table may have changed under the statement.
-            if let (Err(_), Some(cache)) = (&result, &mut self.prepared) {
+            let was_cached = self.prepared.as_ref().is_some_and(|cache| cache.contains(&statement.sql));
+            let mut result = self.query(statement).await;
+            // A migration may have changed a type under the prepared statement, which a new one will see.
+            if let (Err(error), Some(cache)) = (&result, &mut self.prepared) {
                 cache.pop(&statement.sql);
+                if was_cached && matches!(failure(error, self.client.is_closed()), Failure::Sql(_)) {
+                    result = self.query(statement).await;
+                }
             }
             result.map_err(|error| failure(&error, self.client.is_closed()))
         })

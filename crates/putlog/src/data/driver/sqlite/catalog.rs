@@ -11,7 +11,7 @@ use crate::data::{
 };
 
 const TABLES: &str = "
-    SELECT list.name, list.type, list.wr, coalesce(schema.sql, '')
+    SELECT list.name, list.type, list.wr, CAST(coalesce(schema.sql, '') AS BLOB)
     FROM pragma_table_list list JOIN sqlite_schema schema ON schema.name = list.name AND schema.type IN ('table', 'view')
     WHERE list.schema = 'main' AND list.type <> 'shadow' AND list.name NOT LIKE 'sqlite!_%' ESCAPE '!'
     ORDER BY list.name";
@@ -24,12 +24,12 @@ const FOREIGN_KEYS: &str = "SELECT seq, \"table\", \"from\", \"to\" FROM pragma_
 
 pub(super) fn read(connection: &Connection) -> Result<Catalog> {
     let _snapshot = connection.unchecked_transaction()?;
-    let listed: Vec<(String, String, bool, String)> =
+    let listed: Vec<(String, String, bool, Vec<u8>)> =
         connection.prepare(TABLES)?.query_map([], |row| row.try_into())?.collect::<Result<_>>()?;
     let mut catalog = Catalog::default();
     for (name, kind, is_without_rowid, definition) in listed {
         let mut table = Table { name, is_view: kind == "view", ..Table::default() };
-        match describe(connection, &mut table, is_without_rowid, &definition.to_lowercase()) {
+        match describe(connection, &mut table, is_without_rowid, &String::from_utf8_lossy(&definition).to_lowercase()) {
             Ok(()) => catalog.tables.push(table),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => return Err(error),
             Err(rusqlite::Error::SqlInputError { msg, .. }) => {

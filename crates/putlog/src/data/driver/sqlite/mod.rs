@@ -60,29 +60,25 @@ impl Sqlite {
 
     fn open(&self) -> rusqlite::Result<Session> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        match self.prepare(rusqlite::Connection::open_with_flags(&self.path, flags)?, true) {
-            // A file in WAL mode needs its `-shm` file, which can't be made in a read-only folder. While there is no `-wal`
-            // file either, nobody is writing, and it can be read as it stands, for one statement.
+        let file = File::at(&self.path);
+        match self.prepare(rusqlite::Connection::open_with_flags(&self.path, flags)?, file) {
+            // A file in WAL mode needs its `-shm` file, which can't be made in a read-only folder. While there is no
+            // `-wal` file either, nobody is writing, and it can be read as it stands, for one statement.
             Err(error) if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)) => {
                 let mut log = self.path.clone().into_os_string();
                 log.push("-wal");
                 let (false, Ok(url)) = (Path::new(&log).exists(), url::Url::from_file_path(&self.path)) else {
                     return Err(error);
                 };
-                self.prepare(
-                    rusqlite::Connection::open_with_flags(
-                        format!("{url}?immutable=1"),
-                        flags | OpenFlags::SQLITE_OPEN_URI,
-                    )?,
-                    false,
-                )
+                let (url, flags) = (format!("{url}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI);
+                self.prepare(rusqlite::Connection::open_with_flags(url, flags)?, None)
             }
             session => session,
         }
     }
 
     #[allow(unused_mut, reason = "only newer versions of rusqlite need it")]
-    fn prepare(&self, mut connection: rusqlite::Connection, is_reusable: bool) -> rusqlite::Result<Session> {
+    fn prepare(&self, mut connection: rusqlite::Connection, file: Option<File>) -> rusqlite::Result<Session> {
         // Otherwise a dropped column's quoted name reads as a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         // Otherwise a cached statement is compiled again for each bound value.
@@ -97,7 +93,7 @@ impl Sqlite {
         let is_abandoned = Arc::new(AtomicBool::new(false));
         let flag = is_abandoned.clone();
         connection.progress_handler(10_000, Some(move || flag.load(Ordering::Relaxed)))?;
-        Ok(Session { connection: Some(connection), is_abandoned, is_reusable })
+        Ok(Session { connection: Some(connection), is_abandoned, file })
     }
 }
 
@@ -131,7 +127,26 @@ struct Session {
     /// `None` while a blocking thread has it.
     connection: Option<rusqlite::Connection>,
     is_abandoned: Arc<AtomicBool>,
-    is_reusable: bool,
+    /// `None` when the session must not outlive its statement.
+    file: Option<File>,
+}
+
+/// A file, as distinct from the next to bear its name. A session on one that was replaced would read old rows for ever.
+#[derive(PartialEq)]
+struct File {
+    path: PathBuf,
+    inode: u64,
+}
+
+impl File {
+    fn at(path: &Path) -> Option<Self> {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&path.metadata().ok()?);
+        // Elsewhere an open file can't be replaced.
+        #[cfg(not(unix))]
+        let inode = 0;
+        Some(Self { path: path.to_owned(), inode })
+    }
 }
 
 impl Connection for Session {
@@ -147,7 +162,7 @@ impl Connection for Session {
     }
 
     fn is_closed(&self) -> bool {
-        self.connection.is_none() || !self.is_reusable
+        self.connection.is_none() || self.file.as_ref().is_none_or(|file| File::at(&file.path).as_ref() != Some(file))
     }
 
     fn abandon(self: Box<Self>) {

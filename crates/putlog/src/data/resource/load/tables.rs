@@ -6,7 +6,7 @@ use super::{Draft, Loader};
 use crate::{
     data::{
         LeftOut,
-        catalog::{names, secrets},
+        catalog::{internal, names},
         resource::{Listing, Resource, RowPolicy, Showing},
         settings::{self, Names, Operation},
     },
@@ -58,7 +58,7 @@ impl<'a> Loader<'a> {
 
     /// Every table that is not listed, but for junctions and the tables that no agent should read.
     fn choose_the_rest(&mut self, drafts: &mut Vec<Draft<'a>>) {
-        let reasons: Vec<_> = self.catalog.tables.iter().map(secrets::reason_to_leave_out).collect();
+        let reasons: Vec<_> = self.catalog.tables.iter().map(internal::reason_to_leave_out).collect();
         for (at, table) in self.catalog.tables.iter().enumerate() {
             let name = self.inferred[at].name.clone();
             if self.is_served(at) || self.resources.iter().any(|resource| resource.name == name) {

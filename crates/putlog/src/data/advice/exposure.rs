@@ -3,7 +3,7 @@
 use super::Warning;
 use crate::data::{
     Database, LeftOut,
-    catalog::secrets,
+    catalog::internal,
     resource::{Column, Resource},
 };
 
@@ -22,7 +22,7 @@ pub(super) fn left_out(database: &Database) -> Vec<LeftOut> {
     let (catalog, model) = (&database.catalog, &database.model);
     let is_served = |at: usize| model.resources.iter().any(|resource| resource.table == at);
     let tables = catalog.tables.iter().enumerate().filter(|(at, _)| !is_served(*at)).map(|(_, table)| {
-        LeftOut::new(table.full_name(), secrets::reason_to_leave_out(table).unwrap_or("no resource lists it"))
+        LeftOut::new(table.full_name(), internal::reason_to_leave_out(table).unwrap_or("no resource lists it"))
     });
     // A resource without tools gives only a label, on purpose.
     let has_tools = |it: &Resource| it.listing.tool.is_some() || it.showing.tool.is_some() || it.can_aggregate;

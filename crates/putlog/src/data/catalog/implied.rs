@@ -102,7 +102,9 @@ impl<'a> Targets<'a> {
 
     /// Whether the type says which table the id is from, and not merely what sort of thing it stands for.
     fn is_polymorphic(&self, table: &Table, Pair { type_column, id_column }: Pair, has_target: bool) -> bool {
-        let is_indexed = |at: usize| table.all_indexes().any(|(names, _)| names.contains(&table.columns[at].name));
+        let is_indexed = |columns: &[usize]| {
+            table.all_indexes().any(|(names, _)| columns.iter().all(|&at| names.contains(&table.columns[at].name)))
+        };
         let has_text_ids = || {
             let is_id = |table: &Table| table.columns[table.key()[0]].name.to_lowercase().ends_with("id");
             self.by_stem
@@ -112,9 +114,9 @@ impl<'a> Targets<'a> {
         };
         match &table.columns[type_column].kind {
             Kind::Enum(choices) => choices.names.iter().any(|name| self.by_stem.contains_key(&stem_of_type(name))),
-            Kind::Text if is_indexed(type_column) => true,
+            Kind::Text if is_indexed(&[type_column, id_column]) => true,
             // Whoever looks rows up by the id alone expects it to name one table's row.
-            Kind::Text if has_target => !is_indexed(id_column),
+            Kind::Text if has_target => !is_indexed(&[id_column]) || is_indexed(&[type_column]),
             Kind::Text => table.columns[id_column].kind != Kind::Text || has_text_ids(),
             _ => false,
         }

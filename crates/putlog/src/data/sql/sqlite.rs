@@ -18,6 +18,11 @@ impl Dialect for Sqlite {
         Some('?')
     }
 
+    // Any column has every operator. What it can lack is its collation.
+    fn cast(&self, value: &str, collation: &str) -> String {
+        format!("({value} COLLATE {collation})")
+    }
+
     // With a bare placeholder, SQLite compiles the statement again for each value.
     fn row_count(&self, placeholder: String) -> String {
         format!("CAST({placeholder} AS INTEGER)")

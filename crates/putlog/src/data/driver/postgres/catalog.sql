@@ -46,7 +46,9 @@ SELECT json_build_object(
       'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
       'is_ordered', t.typtype IN ('r', 'm') OR t.typname = 'cidr' OR EXISTS (
         SELECT FROM pg_opclass o JOIN pg_am m ON m.oid = o.opcmethod
-        WHERE m.amname = 'btree' AND o.opcdefault AND o.opcintype = t.oid AND pg_opclass_is_visible(o.oid)))
+          JOIN pg_amop a ON a.amopfamily = o.opcfamily AND a.amoplefttype = t.oid JOIN pg_operator p ON p.oid = a.amopopr
+        WHERE m.amname = 'btree' AND o.opcdefault AND o.opcintype = t.oid
+          AND p.oprname = '<' AND pg_operator_is_visible(p.oid)))
     FROM used u JOIN pg_type t ON t.oid = u.oid JOIN pg_namespace n ON n.oid = t.typnamespace),
   'tables', ARRAY(
     SELECT json_build_object(

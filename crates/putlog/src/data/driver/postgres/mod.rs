@@ -1,6 +1,7 @@
 //! PostgreSQL, directly or behind a pooler.
 
 mod address;
+mod cancel;
 mod catalog;
 mod cells;
 mod session;
@@ -40,6 +41,8 @@ impl Postgres {
             ("lock_timeout", LONGEST_LOCK_WAIT.as_millis().to_string()),
             ("TimeZone", "UTC".to_owned()),
             ("DateStyle", "ISO".to_owned()),
+            ("IntervalStyle", "postgres".to_owned()),
+            ("bytea_output", "hex".to_owned()),
             ("extra_float_digits", "3".to_owned()),
             ("standard_conforming_strings", "on".to_owned()),
             // Compiling a statement takes longer than most calls do.
@@ -94,7 +97,8 @@ impl Postgres {
                 None => self.is_pooled.store(true, Ordering::Relaxed),
             }
         }
-        Ok(Session::pooled(self.client(&self.address.config).await?, self.tls.clone(), self.settings.clone()))
+        let pooler = self.address.config.clone();
+        Ok(Session::pooled(self.client(&pooler).await?, self.tls.clone(), pooler, self.settings.clone()))
     }
 }
 

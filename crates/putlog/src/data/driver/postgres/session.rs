@@ -2,9 +2,9 @@ use std::num::NonZeroUsize;
 
 use futures_util::{TryStreamExt, future::join4};
 use lru::LruCache;
-use tokio_postgres::{Client, Error, RowStream, types::Type};
+use tokio_postgres::{Client, Config, Error, RowStream, types::Type};
 
-use super::{describe, tls::Tls};
+use super::{cancel, describe, tls::Tls};
 use crate::{
     data::{
         driver::{Connection, Failure, Row},
@@ -21,6 +21,7 @@ const LONGEST_CACHED: usize = 16_384;
 pub(super) struct Session {
     client: Client,
     tls: Tls,
+    pooler: Option<Config>,
     /// `None` behind a pooler, where the next transaction may run in a session that has never seen the statement.
     prepared: Option<LruCache<String, tokio_postgres::Statement>>,
     /// What each transaction must set, since the session could not.
@@ -29,11 +30,11 @@ pub(super) struct Session {
 
 impl Session {
     pub fn direct(client: Client, tls: Tls) -> Self {
-        Self { client, tls, prepared: Some(LruCache::new(CACHED_STATEMENTS)), settings: Vec::new() }
+        Self { client, tls, pooler: None, prepared: Some(LruCache::new(CACHED_STATEMENTS)), settings: Vec::new() }
     }
 
-    pub fn pooled(client: Client, tls: Tls, settings: Vec<(String, String)>) -> Self {
-        Self { client, tls, prepared: None, settings }
+    pub fn pooled(client: Client, tls: Tls, pooler: Config, settings: Vec<(String, String)>) -> Self {
+        Self { client, tls, pooler: Some(pooler), prepared: None, settings }
     }
 
     async fn prepare(&mut self, sql: &str) -> Result<Option<tokio_postgres::Statement>, Error> {
@@ -117,19 +118,9 @@ impl Connection for Session {
     }
 
     fn abandon(self: Box<Self>) {
-        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
-        runtime.spawn(async move {
-            // A cancellation that overtakes its statement does nothing, so it is repeated until the session answers.
-            for _ in 0..10 {
-                let cancel = async {
-                    let _ = self.client.cancel_token().cancel_query(self.tls.connector()).await;
-                    self.client.batch_execute("").await
-                };
-                if tokio::time::timeout(std::time::Duration::from_millis(500), cancel).await.is_ok() {
-                    break;
-                }
-            }
-        });
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(cancel::stop(self.client, self.tls, self.pooler));
+        }
     }
 }
 

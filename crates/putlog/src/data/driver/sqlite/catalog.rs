@@ -64,10 +64,11 @@ fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, 
             .map(|collation| collation.to_string_lossy().to_uppercase())
             .filter(|collation| collation != "BINARY");
         // An application's own collation is not here, and SQLite refuses to compare by it.
-        let collation =
-            collation.map(|own| if ["NOCASE", "RTRIM"].contains(&own.as_str()) { own } else { "BINARY".to_owned() });
+        let is_built_in = |collation: &String| ["NOCASE", "RTRIM"].contains(&collation.as_str());
+        let cast = collation.as_ref().filter(|own| !is_built_in(own)).map(|_| "BINARY".to_owned());
+        let collation = collation.filter(is_built_in);
         let kind = if is_checked_json { Kind::Json } else { kind(declared) };
-        table.columns.push(Column { collation, ..Column::new(column.clone(), kind, !is_not_null && !is_rowid) });
+        table.columns.push(Column { cast, collation, ..Column::new(column.clone(), kind, !is_not_null && !is_rowid) });
     }
     columns.retain(|column| column.3 > 0);
     columns.sort_by_key(|column| column.3);

@@ -61,7 +61,12 @@ impl Loader<'_> {
         }
         let resource = &self.resources[draft.index];
         let exposed = || resource.fields.iter().copied();
-        let is_text = |field: &Field| matches!(*field, Field::Column(at) if matches!(resource.columns[at].kind, Kind::Text | Kind::Enum(_)));
+        let holds_text = |at: usize| match resource.columns[at].kind {
+            // SQLite declares no type for a view's expressions or a full-text table's columns.
+            Kind::Other { ordered: true } => resource.schema.is_none(),
+            ref kind => matches!(kind, Kind::Text | Kind::Enum(_)),
+        };
+        let is_text = |field: &Field| matches!(*field, Field::Column(at) if holds_text(at));
         let sorts_cheaply =
             |field: &Field| !matches!(*field, Field::Link(at) if matches!(resource.links[at].shape, Shape::HasOne(_)));
         Listing {

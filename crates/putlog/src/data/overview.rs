@@ -119,11 +119,11 @@ impl Data {
     /// The resources, columns and links that this caller may know of, and no others.
     pub fn known_to(&self, caller: &Caller) -> Vec<KnownResource> {
         let viewer = Viewer { model: &self.database.model, caller };
-        let usable = viewer.model.listed().filter(|resource| has_tool(viewer, resource));
+        let usable = viewer.model.listed().filter(|resource| viewer.has_tool(resource));
         let mut known: Vec<KnownResource> = usable.map(|resource| in_full(viewer, resource)).collect();
         let targets = known.iter().flat_map(|resource| &resource.links).flat_map(|link| &link.targets);
         let reached: HashSet<String> = targets.map(|target| target.resource.clone()).collect();
-        let others = viewer.model.listed().filter(|it| reached.contains(&it.name) && !has_tool(viewer, it));
+        let others = viewer.model.listed().filter(|it| reached.contains(&it.name) && !viewer.has_tool(it));
         known.extend(others.map(by_name));
         known
     }
@@ -148,10 +148,6 @@ impl Data {
             left_out: database.model.left_out.clone(),
         }
     }
-}
-
-fn has_tool<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> bool {
-    viewer.list_tool(resource).or(viewer.show_tool(resource)).is_some() || viewer.aggregates(resource)
 }
 
 fn by_name(resource: &Resource) -> KnownResource {
@@ -185,7 +181,7 @@ fn known_link<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) ->
     let ends: Vec<(&Resource, Option<String>)> = match &link.shape {
         Shape::Polymorphic(link) => {
             let declared = link.targets.iter().map(|(model, hop)| (viewer.model.target(hop), Some(model.clone())));
-            declared.filter(|(target, _)| has_tool(viewer, target)).collect()
+            declared.filter(|(target, _)| viewer.has_tool(target)).collect()
         }
         _ => {
             let last = link.hops().last().filter(|_| viewer.follows(resource, link));
@@ -204,7 +200,7 @@ fn known_link<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) ->
 
 fn inverse<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) -> Option<&'a Link> {
     let [out] = link.hops() else { return None };
-    let target = Some(viewer.model.target(out)).filter(|target| has_tool(viewer, target))?;
+    let target = Some(viewer.model.target(out)).filter(|target| viewer.has_tool(target))?;
     let leads_back = |link: &&Link| matches!(&link.shape, Shape::BelongsTo(back) if back.target == resource.index && back.near == out.far);
     target.links.iter().filter(leads_back).find(|link| link.is_exposed && viewer.follows(target, link))
 }

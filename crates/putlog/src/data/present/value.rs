@@ -1,6 +1,7 @@
 //! One stored value as JSON. Whatever does not fit its column's kind is shown as it is stored.
 
 use bigdecimal::{BigDecimal, RoundingMode};
+use jiff::fmt::temporal::DateTimePrinter;
 use serde_json::{Value, json};
 
 use crate::data::value::{Cell, Kind, Moment, time_of_day};
@@ -40,7 +41,7 @@ fn as_kind(cell: &Cell, kind: &Kind) -> Option<Value> {
             let is_zoned = moment.has_zone || *kind == Kind::Timestamp { zoned: true };
             match kind {
                 Kind::Date if moment.is_midnight() => moment.at.date().to_string().into(),
-                _ => format!("{}{}", moment.at, if is_zoned { "Z" } else { "" }).into(),
+                _ => (DateTimePrinter::new().datetime_to_string(&moment.at) + if is_zoned { "Z" } else { "" }).into(),
             }
         }
         (Kind::Time, Cell::Text(text)) => time_of_day(text)?.to_string().into(),

@@ -33,6 +33,10 @@ impl<'a> Viewer<'a> {
         resource.can_aggregate && self.enters(resource) && list_admits
     }
 
+    pub fn has_tool(self, resource: &'a Resource) -> bool {
+        self.list_tool(resource).is_some() || self.show_tool(resource).is_some() || self.aggregates(resource)
+    }
+
     pub fn reads(self, column: &Column) -> bool {
         column.access.admits(self.caller) && column.key_access.admits(self.caller)
     }

@@ -25,7 +25,7 @@ pub(crate) trait Dialect: Send + Sync {
     }
 
     fn quote(&self, name: &str) -> String {
-        format!("\"{}\"", name.replace('"', "\"\""))
+        if name.contains('"') { ["\"", &name.replace('"', "\"\""), "\""].concat() } else { ["\"", name, "\""].concat() }
     }
 
     /// The sign before a placeholder's number, or `None` where each is a bare `?`.
@@ -110,7 +110,7 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// The length of text in characters.
     fn length(&self, text: &str) -> String {
-        format!("length({text})")
+        ["length(", text, ")"].concat()
     }
 
     /// One cell that holds the items of each row in turn: a [`Cell::List`], or the JSON text of one.
@@ -157,7 +157,7 @@ pub(crate) trait Dialect: Send + Sync {
 
 pub(super) fn one_of(value: &str, operands: impl Iterator<Item = String>) -> String {
     match &operands.collect::<Vec<_>>()[..] {
-        [only] => format!("{value} = {only}"),
+        [only] => [value, " = ", only].concat(),
         several => format!("{value} IN ({})", several.join(", ")),
     }
 }

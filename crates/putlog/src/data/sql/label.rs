@@ -46,7 +46,7 @@ pub(super) fn short_label<'a>(writer: &mut Writer<'a>, relation: &mut Relation<'
     let longest: Option<u32> = resource.label.iter().map(|&at| resource.columns[at].max_length).sum();
     Ok(match label(writer, relation)? {
         None => "''".to_owned(),
-        Some(label) if longest.is_some_and(|longest| longest <= 1_000) => format!("coalesce({label}, '')"),
-        Some(label) => format!("coalesce({}, '')", writer.dialect.slice(&label, false, "0", LABEL_CHARS + 1)),
+        Some(label) if longest.is_some_and(|longest| longest <= 1_000) => ["coalesce(", &label, ", '')"].concat(),
+        Some(label) => ["coalesce(", &writer.dialect.slice(&label, false, "0", LABEL_CHARS + 1), ", '')"].concat(),
     })
 }

@@ -92,7 +92,7 @@ impl Dialect for Postgres {
         match kind {
             // A cast to text can differ from what the type prints: `inet` gains a mask.
             Kind::Other { ordered: true } => format!("CASE WHEN ({value})::text IS NOT NULL THEN concat({value}) END"),
-            _ => format!("({value})::text"),
+            _ => ["(", value, ")::text"].concat(),
         }
     }
 
@@ -103,7 +103,7 @@ impl Dialect for Postgres {
     fn slice(&self, value: &str, is_binary: bool, offset: &str, length: u64) -> String {
         if !self.counts_bytes() || is_binary {
             return if offset == "0" {
-                format!("substr({value}, 1, {length})")
+                ["substr(", value, ", 1, ", itoa::Buffer::new().format(length), ")"].concat()
             } else {
                 format!("substr({value}, {offset}::int4 + 1, {length})")
             };
@@ -119,7 +119,7 @@ impl Dialect for Postgres {
         if self.counts_bytes() {
             format!(r"length(regexp_replace({text}, '[\x80-\xBF]', '', 'g'))")
         } else {
-            format!("length({text})")
+            ["length(", text, ")"].concat()
         }
     }
 

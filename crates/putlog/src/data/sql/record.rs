@@ -126,11 +126,9 @@ impl Select {
         };
         let length = |value: &str| {
             let value = dialect.read(value, kind);
-            let bytes = format!("octet_length({value})");
-            format!(
-                "CASE WHEN {bytes} > {whole_up_to} THEN {} END",
-                if is_binary { bytes.clone() } else { dialect.length(&value) }
-            )
+            let bytes = ["octet_length(", &value, ")"].concat();
+            let length = if is_binary { &bytes } else { &dialect.length(&value) };
+            ["CASE WHEN ", &bytes, " > ", itoa::Buffer::new().format(whole_up_to), " THEN ", length, " END"].concat()
         };
         Part::Value(Scalar {
             column,

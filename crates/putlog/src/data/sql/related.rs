@@ -68,17 +68,17 @@ impl<'a> Related<'a> {
             .chain(with_target.then_some((&self.target, &self.condition)))
             .map(|(relation, condition)| (relation.from(writer), condition.clone()))
             .unzip();
-        format!("{} WHERE {}", relations.join(", "), all(conditions))
+        [&relations.join(", "), " WHERE ", &all(conditions)].concat()
     }
 
     /// The label of the target, which is null where the caller sees no such record.
     pub fn label(&mut self, writer: &mut Writer<'a>) -> Result<String, Error> {
         let label = short_label(writer, &mut self.target)?;
-        Ok(format!("(SELECT {label} FROM {} WHERE {} LIMIT 1)", self.target.from(writer), self.condition))
+        Ok(["(SELECT ", &label, " FROM ", &self.target.from(writer), " WHERE ", &self.condition, " LIMIT 1)"].concat())
     }
 
     pub fn count(&self, writer: &Writer<'a>) -> String {
-        format!("(SELECT count(*) FROM {})", self.source(writer, !self.is_sure))
+        ["(SELECT count(*) FROM ", &self.source(writer, !self.is_sure), ")"].concat()
     }
 
     /// The ids and labels of the first `limit` rows in key order, as one cell, and the columns of those ids.

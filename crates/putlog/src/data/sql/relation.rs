@@ -159,7 +159,7 @@ impl<'a> Relation<'a> {
     /// A column's value inside the derived table.
     fn stored(&self, writer: &mut Writer<'a>, column: &Column, visible: &str) -> Result<String, Error> {
         Ok(match &column.origin {
-            Origin::Stored { name, cast: None, .. } => format!("{}.{}", self.table, writer.dialect.quote(name)),
+            Origin::Stored { name, cast: None, .. } => [&self.table, ".", &writer.dialect.quote(name)].concat(),
             Origin::Stored { name, cast: Some(cast), .. } => {
                 writer.dialect.cast(&format!("{}.{}", self.table, writer.dialect.quote(name)), cast)
             }
@@ -186,8 +186,8 @@ impl<'a> Relation<'a> {
 
     /// Whether all of the operator's conditions hold for a row. `None` when there are none.
     pub fn holds(&mut self, writer: &mut Writer<'a>, conditions: &[Fragment]) -> Result<Option<String>, Error> {
-        let condition = self.all_hold(writer, conditions)?;
-        Ok((!conditions.is_empty()).then(|| self.projection.lift(&condition)))
+        let condition = (!conditions.is_empty()).then(|| self.all_hold(writer, conditions)).transpose()?;
+        Ok(condition.map(|condition| self.projection.lift(&condition)))
     }
 
     /// A column to show, compare or sort by. Plans name only what the caller may read, and this makes sure of it.
@@ -200,10 +200,10 @@ impl<'a> Relation<'a> {
 
     /// A column to join by. A key that is closed to the caller still ties together the rows that they may see.
     pub fn join_term(&mut self, writer: &mut Writer<'a>, column: &'a Column) -> Result<Term<'a>, Error> {
-        let visible = self.all_hold(writer, &column.visible_when)?;
-        let stored = self.stored(writer, column, &visible)?;
-        Ok(Term { column, stored, visible: (!column.visible_when.is_empty()).then_some(visible) }
-            .lifted(&mut self.projection))
+        let visible =
+            (!column.visible_when.is_empty()).then(|| self.all_hold(writer, &column.visible_when)).transpose()?;
+        let stored = self.stored(writer, column, visible.as_deref().unwrap_or(ALWAYS))?;
+        Ok(Term { column, stored, visible }.lifted(&mut self.projection))
     }
 
     pub fn join_terms(&mut self, writer: &mut Writer<'a>, columns: &[usize]) -> Result<Vec<Term<'a>>, Error> {
@@ -249,7 +249,7 @@ impl<'a> Relation<'a> {
         self.resource
             .schema
             .as_ref()
-            .map_or_else(|| self.table.clone(), |schema| format!("{}.{}", writer.dialect.quote(schema), self.table))
+            .map_or_else(|| self.table.clone(), |schema| [&writer.dialect.quote(schema), ".", &self.table].concat())
     }
 
     /// What follows `FROM`. Write it last, since it projects only the values that have been asked for.
@@ -258,13 +258,8 @@ impl<'a> Relation<'a> {
     }
 
     fn derived_table(&self, writer: &Writer<'a>) -> String {
-        format!(
-            "({} FROM {}{}) {}",
-            self.projection.select(),
-            self.source(writer),
-            filtered(&self.rule),
-            self.projection.alias
-        )
+        let (select, rule) = (self.projection.select(), filtered(&self.rule));
+        ["(", &select, " FROM ", &self.source(writer), &rule, ") ", &self.projection.alias].concat()
     }
 
     fn joined(&self, writer: &Writer<'a>) -> String {
@@ -283,7 +278,7 @@ fn equal(writer: &Writer<'_>, far: &Term<'_>, near: &Term<'_>) -> String {
         | (kind @ Kind::Integer { .. }, Kind::Uuid) => writer.dialect.text(&own.stored, kind),
         _ => own.stored.clone(),
     };
-    let test = format!("{} = {}", side(far, near), beside(writer, side(near, far), near.column, far.column));
+    let test = [&side(far, near), " = ", &beside(writer, side(near, far), near.column, far.column)].concat();
     all(far.visible.iter().chain(&near.visible).cloned().chain([test]))
 }
 

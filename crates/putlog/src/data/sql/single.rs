@@ -21,7 +21,7 @@ pub(crate) fn show<'a>(writer: &mut Writer<'a>, plan: &ShowPlan<'a>) -> Result<(
     let filter = condition(writer, &mut relation, &plan.condition)?;
     let mut select = Select::new(None);
     let layout = select.record(writer, &mut relation, &plan.selection)?;
-    Ok((format!("{} FROM {}{} LIMIT 2", select.cells.select(), relation.from(writer), filtered(&filter)), layout))
+    Ok(([&select.cells.select(), " FROM ", &relation.from(writer), &filtered(&filter), " LIMIT 2"].concat(), layout))
 }
 
 /// One row that holds the labels of the records with these keys, for each resource.

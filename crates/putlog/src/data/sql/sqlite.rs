@@ -86,8 +86,9 @@ impl Dialect for Sqlite {
             return format!("{text} LIKE {} ESCAPE '!'", bindings.bind(like(&pattern.text, pattern.at_start)));
         }
         format!(
-            "putlog_fold({text}) LIKE putlog_fold({}) ESCAPE '!'",
-            bindings.bind(like(&pattern.text, pattern.at_start))
+            "putlog_matches({text}, {}, {})",
+            bindings.bind(Cell::Text(fold(&pattern.text))),
+            u8::from(pattern.at_start)
         )
     }
 
@@ -107,7 +108,21 @@ impl Dialect for Sqlite {
     fn slice(&self, value: &str, _: bool, offset: &str, length: u64) -> String {
         match offset {
             "0" => {
-                format!("CASE WHEN octet_length({value}) > {length} THEN substr({value}, 1, {length}) ELSE {value} END")
+                let most = &length.to_string();
+                [
+                    "CASE WHEN octet_length(",
+                    value,
+                    ") > ",
+                    most,
+                    " THEN substr(",
+                    value,
+                    ", 1, ",
+                    most,
+                    ") ELSE ",
+                    value,
+                    " END",
+                ]
+                .concat()
             }
             _ => format!("substr({value}, {offset} + 1, {length})"),
         }
@@ -149,6 +164,13 @@ impl Dialect for Sqlite {
     fn explain(&self) -> &'static str {
         "EXPLAIN QUERY PLAN"
     }
+}
+
+/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
+pub(crate) fn fold(text: &str) -> String {
+    let upper =
+        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
+    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
 }
 
 fn number(operand: &Cell) -> Option<Cell> {

@@ -101,7 +101,7 @@ impl<'a> Writer<'a> {
     /// A name for a derived table. The operator's SQL has no reason to use one like it.
     pub(super) fn alias(&mut self) -> String {
         self.aliases += 1;
-        format!("_t{}", self.aliases)
+        ["_t", itoa::Buffer::new().format(self.aliases)].concat()
     }
 
     /// A bound number of rows, for `LIMIT` or `OFFSET`.

@@ -17,10 +17,6 @@ const RESOURCES_PER_PAGE: u32 = 20;
 /// A search result names this many columns of each resource, which is often enough to ask the question.
 const COLUMNS_NAMED: usize = 30;
 
-pub(super) fn is_described<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> bool {
-    viewer.list_tool(resource).is_some() || viewer.show_tool(resource).is_some() || viewer.aggregates(resource)
-}
-
 pub(super) fn search(viewer: Viewer<'_>, given: &Given<'_>) -> Result<Output, Error> {
     let text = given.get(Parameter::Search).map(|search| search.text()).transpose()?.unwrap_or_default();
     let text: String = text.chars().take(500).collect();
@@ -29,7 +25,7 @@ pub(super) fn search(viewer: Viewer<'_>, given: &Given<'_>) -> Result<Output, Er
     } else {
         names::snake(&text).split('_').take(16).map(names::singular).collect()
     };
-    let described = viewer.model.listed().filter(|resource| is_described(viewer, resource));
+    let described = viewer.model.listed().filter(|resource| viewer.has_tool(resource));
     let mut ranked: Vec<(u32, &Resource)> =
         described.map(|resource| (score(viewer, resource, &wanted), resource)).collect();
     ranked.retain(|(score, _)| *score > 0 || wanted.is_empty());

@@ -108,7 +108,7 @@ impl DataTool {
             Job::List(_) | Job::Views(_) => viewer.list_tool(resource).is_some(),
             Job::Show(_) => viewer.show_tool(resource).is_some(),
             Job::Aggregate => viewer.aggregates(resource),
-            Job::Describe => describe::is_described(viewer, resource),
+            Job::Describe => viewer.has_tool(resource),
         }
     }
 

@@ -56,7 +56,11 @@ impl Moment {
         };
         let year = i16::from(pair(0)?) * 100 + i16::from(pair(2)?);
         let at = DateTime::new(year, pair(5)?, pair(8)?, pair(11)?, pair(14)?, pair(17)?, 0).ok()?;
-        (year >= 1 && matches!(zone, b"" | b"Z")).then_some(Self { at, has_time: true, has_zone: !zone.is_empty() })
+        (year >= 1 && matches!(zone, b"" | b"Z" | b"+00")).then_some(Self {
+            at,
+            has_time: true,
+            has_zone: !zone.is_empty(),
+        })
     }
 
     /// Reads what a column holds: text, or on SQLite also a Julian day, `20260301`, or Unix time in any usual unit.

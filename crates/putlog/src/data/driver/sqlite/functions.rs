@@ -9,7 +9,10 @@ use rusqlite::{
 };
 
 use super::{cell, value};
-use crate::data::value::{Cell, Moment, Period, time_of_day};
+use crate::data::{
+    sql::sqlite::fold,
+    value::{Cell, Moment, Period, time_of_day},
+};
 
 pub(super) fn register(connection: &Connection) -> Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
@@ -43,15 +46,14 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
             |day| Cell::Text(day.to_string()),
         )))
     })?;
-    connection.create_scalar_function("putlog_fold", 1, flags, |call| {
-        Ok(value(match call.get_raw(0) {
-            ValueRef::Text(text) => Cell::Text(if text.is_ascii() {
-                String::from_utf8_lossy(text).into_owned()
-            } else {
-                fold(&String::from_utf8_lossy(text))
-            }),
-            other => cell(other),
-        }))
+    // Whether text holds, or starts with, a pattern that is already folded.
+    connection.create_scalar_function("putlog_matches", 3, flags, |call| {
+        let (ValueRef::Text(text), Ok(pattern)) = (call.get_raw(0), call.get_raw(1).as_str()) else { return Ok(false) };
+        if text.is_ascii() && !pattern.is_ascii() {
+            return Ok(false);
+        }
+        let text = fold(&String::from_utf8_lossy(text));
+        Ok(if call.get(2)? { text.starts_with(pattern) } else { text.contains(pattern) })
     })?;
     connection.create_aggregate_function("putlog_sum", 1, flags, Sum)?;
     connection.create_aggregate_function("putlog_gather", -1, flags, Gather)
@@ -62,13 +64,6 @@ fn moment(value: ValueRef<'_>) -> Option<Moment> {
         ValueRef::Text(text) => Moment::parse(std::str::from_utf8(text).ok()?),
         other => Moment::stored(&cell(other)),
     }
-}
-
-/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
-fn fold(text: &str) -> String {
-    let upper =
-        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
-    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
 }
 
 /// The sum of the decimals that the stored numbers stand for, as text.

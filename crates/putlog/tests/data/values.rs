@@ -31,6 +31,26 @@ fn values_are_exact() {
 }
 
 #[test]
+fn times_of_day_compare_from_midnight_on() {
+    let databases = Databases::new(
+        "CREATE TABLE shifts (id INTEGER PRIMARY KEY, opens TIME);
+        INSERT INTO shifts VALUES (1, '00:00:00'), (2, '09:30:00'), (3, '23:59:59'), (4, NULL)",
+    );
+    let tools = databases.serve_everything();
+    let cases: [(&str, &str, &[i64]); 6] = [
+        ("equal", "09:30", &[2]),
+        ("greater_than", "09:30:00", &[3]),
+        ("less_than", "09:30:00.5", &[1, 2]),
+        ("equal", "00:00", &[1]),
+        ("greater_than", "00:00:00", &[2, 3]),
+        ("not_equal", "00:00:00", &[2, 3, 4]),
+    ];
+    for (op, value, ids) in cases {
+        tools.check_ids("list_shifts", json!({"where": [{"column": "opens", "op": op, "value": value}]}), ids);
+    }
+}
+
+#[test]
 fn sums_of_decimals_are_exact() {
     let rows: Vec<String> = (1..=300).map(|id| format!("({id}, 0.10)")).collect();
     let databases = Databases::new(&format!(

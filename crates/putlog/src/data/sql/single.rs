@@ -42,13 +42,13 @@ pub(crate) fn labels<'a>(
     Ok((select.cells.select(), found))
 }
 
-/// Rows of a name, columns and a sort.
+/// Rows of a name, columns and a sort. They go by name, since an engine may drop the order of a derived table.
 pub(crate) fn saved_views(writer: &mut Writer<'_>, query: &Fragment) -> Result<(String, ()), Error> {
     let text = |name: &str| {
         writer.dialect.text(&format!("_views.{}", writer.dialect.quote(name)), &Kind::Other { ordered: false })
     };
     let cells = ["name", "columns", "sort"].map(text).join(", ");
-    Ok((format!("SELECT {cells} FROM {} _views LIMIT {MOST_SAVED_VIEWS}", writer.fragment(query)?), ()))
+    Ok((format!("SELECT {cells} FROM {} _views ORDER BY 1, 2, 3 LIMIT {MOST_SAVED_VIEWS}", writer.fragment(query)?), ()))
 }
 
 /// A statement that reads nothing, and that fails if the operator's SQL is wrong or is not of its declared type.

@@ -63,8 +63,9 @@ fn no_credential_is_a_column() {
     let tables = "users(id email encrypted_password reset_password_token reset_password_sent_at:DATETIME remember_token
           otp_secret two_factor_recovery_codes hash sign_in_count:INTEGER)
         wp_users(ID user_login user_pass user_activation_key) account_emailconfirmation(id key) licenses(id key)
-        versions(id whodunnit object object_changes) push_subscriptions(id endpoint auth)";
-    let secrets = "account_emailconfirmations.key licenses.key push_subscriptions.auth users.encrypted_password \
+        versions(id whodunnit object object_changes) push_subscriptions(id endpoint auth) socialapps(id name key secret)";
+    let secrets = "account_emailconfirmations.key licenses.key push_subscriptions.auth socialapps.key \
+        socialapps.secret users.encrypted_password \
         users.reset_password_token users.remember_token users.otp_secret users.two_factor_recovery_codes users.hash \
         versions.object versions.object_changes wp_users.user_pass wp_users.user_activation_key";
     assert_eq!(left_out_of(tables).join(" "), secrets);

@@ -3,18 +3,18 @@
 use super::{Table, names};
 use crate::data::value::Kind;
 
-/// Words, separated by spaces.
+/// Words, separated by spaces. Each member of each JSON value is looked up, so a quick search comes before the split.
 #[derive(Clone, Copy)]
 pub(super) struct Words(pub &'static str);
 
 impl Words {
     pub fn hold(self, word: &str) -> bool {
-        self.0.split(' ').any(|own| own == word)
+        self.0.contains(word) && self.0.split(' ').any(|own| own == word)
     }
 
-    /// Whether `word` is, or ends in, one of them.
+    /// Whether an ASCII `word` is, or ends in, one of them. None may be shorter than three letters.
     pub fn end(self, word: &str) -> bool {
-        self.0.split(' ').any(|own| word.ends_with(own))
+        self.0.contains(&word[word.len().saturating_sub(3)..]) && self.0.split(' ').any(|own| word.ends_with(own))
     }
 }
 
@@ -108,6 +108,7 @@ fn is_secret_in(table: &Table, name: &str) -> bool {
     is_secret_name(&table.name)
         || is_secret_name(&format!("{subject}_{name}"))
         || (name != "value" && Words("confirmation verification activation invitation").end(&subject))
+        || (name == "key" && table.column("secret").is_some())
         || (name == "hash" && Words("user account member admin").hold(&subject))
 }
 

@@ -48,7 +48,10 @@ pub(crate) fn saved_views(writer: &mut Writer<'_>, query: &Fragment) -> Result<(
         writer.dialect.text(&format!("_views.{}", writer.dialect.quote(name)), &Kind::Other { ordered: false })
     };
     let cells = ["name", "columns", "sort"].map(text).join(", ");
-    Ok((format!("SELECT {cells} FROM {} _views ORDER BY 1, 2, 3 LIMIT {MOST_SAVED_VIEWS}", writer.fragment(query)?), ()))
+    Ok((
+        format!("SELECT {cells} FROM {} _views ORDER BY 1, 2, 3 LIMIT {MOST_SAVED_VIEWS}", writer.fragment(query)?),
+        (),
+    ))
 }
 
 /// A statement that reads nothing, and that fails if the operator's SQL is wrong or is not of its declared type.

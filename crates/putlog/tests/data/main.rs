@@ -14,8 +14,10 @@ mod interference;
 mod library;
 mod limits;
 mod lists;
+mod loose_types;
 mod mistakes;
 mod model;
+mod side_doors;
 #[path = "../support/mod.rs"]
 mod support;
 mod values;

@@ -19,11 +19,21 @@ pub(crate) struct ListPlan<'a> {
     pub order: Vec<Order>,
     /// Whether the order ends in the key, so that a row's sort values mark its place.
     pub is_keyed: bool,
+    /// Whether the order has a column that is not exposed. A cursor then holds the key alone, and the row's sort
+    /// values are looked up again.
+    pub withholds_position: bool,
     pub limit: u64,
     pub start: Position,
     /// False on a walk by cursor, which has no page or totals.
     pub is_numbered: bool,
     pub walk: Walk,
+}
+
+impl ListPlan<'_> {
+    /// Whether the order's term at this place is a column of the key.
+    pub fn is_key(&self, place: usize) -> bool {
+        matches!(self.order[place].field, Field::Column(at) if self.resource.key.contains(&at))
+    }
 }
 
 /// Whether `list_view` names something other than a configured view.
@@ -61,16 +71,29 @@ pub(crate) fn list<'a>(
 
     let (limit, page) = (given.limit(resource.listing.per_page)?, given.page()?);
     let (walk, is_keyed) = (Walk::new(resource, &order, given), viewer.sees_key(resource));
+    let withholds_position = is_keyed && !order.iter().all(|order| resource.is_exposed(order.field));
+    let marks = if withholds_position { resource.key.len() } else { order.len() };
     let cursor = given
         .get(Parameter::Cursor)
-        .map(|cursor| walk.position(cursor, if is_keyed { order.len() } else { 0 }))
+        .map(|cursor| walk.position(cursor, if is_keyed { marks } else { 0 }))
         .transpose()?;
     if cursor.as_ref().zip(page).is_some_and(|(cursor, page)| cursor.page != page) {
         return Err(Error::invalid("`page` and `cursor` both say where to start.").hint("Leave `page` out."));
     }
     let (is_numbered, page) = (cursor.is_none(), page.unwrap_or(1));
     let start = cursor.unwrap_or(Position { page, after: Vec::new(), skip: (page - 1) * limit });
-    Ok(ListPlan { resource, selection, filtering, order, is_keyed, limit, start, is_numbered, walk })
+    Ok(ListPlan {
+        resource,
+        selection,
+        filtering,
+        order,
+        is_keyed,
+        withholds_position,
+        limit,
+        start,
+        is_numbered,
+        walk,
+    })
 }
 
 /// The configured order, less the columns that the caller may not read.

@@ -37,19 +37,21 @@ pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
         }
         _ => return value(cell, &column.kind),
     };
-    if !is_prefix && length.is_none() && text.len() as u64 <= window.whole_up_to() {
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let hides = column.hides_members || (column.hides_members_of_text && is_json);
+    if !is_prefix && !hides && length.is_none() && text.len() as u64 <= window.whole_up_to() {
         return text.into();
     }
     let read = text.chars().count() as u64;
-    let hidden = (column.hides_members).then(|| hide_secrets(text));
+    let hidden = hides.then(|| hide_secrets(text));
     let text = hidden.as_deref().unwrap_or(text);
     let length = (length.unwrap_or(read) + hidden.as_ref().map_or(read, |text| text.chars().count() as u64))
         .saturating_sub(read);
-    let is_complete = !is_prefix || length == text.chars().count() as u64;
+    let is_complete = !(is_prefix || hides) || length == text.chars().count() as u64;
     if length <= window.whole_up_to() && is_complete {
         return whole(text, &column.kind);
     }
-    let was_sliced = !is_prefix && scalar.length.is_some() && length > scalar.window.whole_up_to();
+    let was_sliced = !is_prefix && scalar.length.is_some_and(|at| row[at].count() > scalar.window.whole_up_to());
     let part: String =
         text.chars().skip(if was_sliced { 0 } else { window.offset as usize }).take(window.chars as usize).collect();
     json!({ "first_text": part, "length": length })

@@ -107,6 +107,27 @@ impl Fragment {
     }
 }
 
+impl Fragment {
+    /// Whether this name stands anywhere outside its strings.
+    pub fn mentions(&self, name: &str) -> bool {
+        let texts = self.parts.iter().filter_map(|part| if let Part::Sql(text) = part { Some(text) } else { None });
+        let (name, is_word) = (name.to_lowercase(), |letter: char| letter.is_alphanumeric() || letter == '_');
+        texts.flat_map(|text| text.split('\'').step_by(2)).map(str::to_lowercase).any(|code| {
+            code.match_indices(&name)
+                .any(|(at, _)| !code[..at].ends_with(is_word) && !code[at + name.len()..].starts_with(is_word))
+        })
+    }
+
+    /// The same condition, but only where `rule` holds.
+    pub fn only_where(self, rule: &Self) -> Self {
+        let sql = |text: &str| [Part::Sql(text.to_owned())];
+        let [before, between, after] =
+            if self.can_fail { ["CASE WHEN ", " THEN ", " END"] } else { ["(", ") AND (", ")"] };
+        let parts = [&sql(before)[..], &rule.parts, &sql(between), &self.parts, &sql(after)].concat();
+        Self { parts, can_fail: self.can_fail || rule.can_fail }
+    }
+}
+
 fn not_a_value() -> Mistake {
     Mistake::new("this SQL has a placeholder that nothing fills").hint("A value is written `{caller.NAME}`.")
 }

@@ -95,6 +95,8 @@ pub(crate) struct Column {
     pub is_secret: bool,
     /// Whether JSON members with secret names are replaced.
     pub hides_members: bool,
+    /// The same for a text column, in the values that are JSON.
+    pub hides_members_of_text: bool,
     pub access: Access,
     /// The callers who may read the key that this column's values repeat.
     pub key_access: Access,

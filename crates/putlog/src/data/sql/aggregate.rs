@@ -47,7 +47,7 @@ pub(crate) fn aggregate<'a>(
         keys.push(vec![key]);
     }
     let order = plan.sort.into_iter().chain((0..plan.groups.len()).filter(|at| plan.sort != Some(*at)));
-    // Ties go by the groups in ascending order, so that a ranking lists equals by name.
+    // Ties go by the groups in ascending order, and references by id, which needs no label.
     let direction = |at: usize| plan.descending && plan.sort.is_none_or(|first| first == at);
     let keys: Vec<SortKey<'_>> = order
         .flat_map(|at| keys[at].iter().map(move |key| SortKey { descending: direction(at), ..key.clone() }))

@@ -29,9 +29,11 @@ pub(super) fn condition<'a>(
             Condition::All(parts) | Condition::Any(parts)
                 if let [Condition::Test(column, Test::Present)] = &parts[..] =>
             {
-                writer.dialect.is_null(&relation.term(writer, column)?.value())
+                writer.dialect.is_null(&relation.join_term(writer, column)?.value())
             }
-            Condition::Test(column, Test::Present) => writer.dialect.is_null(&relation.term(writer, column)?.value()),
+            Condition::Test(column, Test::Present) => {
+                writer.dialect.is_null(&relation.join_term(writer, column)?.value())
+            }
             inner => match condition(writer, relation, inner)? {
                 // `EXISTS` is never null, and engines plan its plain negation as an anti-join.
                 exists if exists.starts_with("EXISTS") => format!("NOT {exists}"),
@@ -39,7 +41,12 @@ pub(super) fn condition<'a>(
             },
         },
         Condition::Test(column, wanted) => {
-            let term = relation.term(writer, column)?;
+            // Whether a belongs-to is set can be told without its target's key.
+            let term = if matches!(wanted, Test::Present) {
+                relation.join_term(writer, column)
+            } else {
+                relation.term(writer, column)
+            }?;
             test(writer, &term, wanted)
         }
         Condition::Label(pattern) => match label(writer, relation)? {

@@ -58,6 +58,11 @@ pub(crate) trait Dialect: Send + Sync {
         self.operand(bindings, kind, cell)
     }
 
+    /// The operator's expression, as a value of its declared kind.
+    fn computed(&self, value: String, kind: &Kind) -> String {
+        if *kind == Kind::Text { self.text(&value, &Kind::Other { ordered: false }) } else { value }
+    }
+
     /// The form in which equal values are equal.
     fn comparable(&self, value: &str, _: &Kind) -> String {
         value.to_owned()

@@ -46,6 +46,19 @@ pub(crate) fn list<'a>(
     ))
 }
 
+/// The sort values of the row whose key is the plan's start.
+pub(crate) fn position<'a>(writer: &mut Writer<'a>, plan: &ListPlan<'a>) -> Result<(String, Vec<usize>), Error> {
+    let mut relation = Relation::open(writer, plan.resource)?;
+    let keys = plan.order.iter().map(|order| sort_key(writer, &mut relation, *order)).collect::<Result<Vec<_>, _>>()?;
+    let mut select = Select::new(None);
+    let cells = keys.iter().map(|key| sort_value(writer, &mut select, key)).collect();
+    let key = keys.iter().enumerate().filter(|(place, _)| plan.is_key(*place)).zip(&plan.start.after);
+    let is_row = all(key.map(|((_, key), cell)| {
+        format!("{} = {}", key.value, writer.dialect.sort_operand(&mut writer.bindings, key.kind, cell.clone()))
+    }));
+    Ok((format!("{} FROM {} WHERE {is_row} LIMIT 1", select.cells.select(), relation.from(writer)), cells))
+}
+
 fn sort_key<'a>(writer: &mut Writer<'a>, relation: &mut Relation<'a>, order: Order) -> Result<SortKey<'a>, Error> {
     let resource = relation.resource;
     match order.field {

@@ -24,6 +24,6 @@ pub(crate) use aggregate::aggregate;
 pub(crate) use dialect::{Dialect, Gather};
 pub(crate) use label::LABEL_CHARS;
 pub(crate) use layout::{Layout, ListLayout, Member, Part, References, Scalar};
-pub(crate) use list::list;
+pub(crate) use list::{list, position};
 pub(crate) use single::{check, labels, saved_views, show};
 pub(crate) use writer::{Bindings, Statement, Writer};

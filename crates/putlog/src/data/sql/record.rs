@@ -83,8 +83,7 @@ impl Select {
                 let link = &resource.links[at];
                 let own = link.own_columns();
                 let near = relation.join_terms(writer, if own.is_empty() { &link.hops()[0].near } else { &own })?;
-                let own_rules =
-                    near.iter().filter(|_| !own.is_empty()).filter_map(|term| term.visible().map(str::to_owned));
+                let own_rules = near.iter().filter_map(|term| term.visible().map(str::to_owned));
                 let conditions = own_rules.chain(relation.holds(writer, &link.visible_when)?).collect();
                 let near: Vec<Term<'a>> = near.iter().map(|term| self.outside(term)).collect();
                 (self.link(writer, resource, link, &near)?, conditions)

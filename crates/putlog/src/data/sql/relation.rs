@@ -165,11 +165,7 @@ impl<'a> Relation<'a> {
             }
             Origin::Computed(sql) => {
                 let value = self.guarded(writer, sql, visible)?;
-                if column.kind == Kind::Text {
-                    writer.dialect.text(&value, &Kind::Other { ordered: false })
-                } else {
-                    value
-                }
+                writer.dialect.computed(value, &column.kind)
             }
         })
     }

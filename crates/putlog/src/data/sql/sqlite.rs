@@ -11,6 +11,10 @@ use crate::data::{
     value::{Cell, Kind, Period},
 };
 
+/// How booleans are stored, beside 1 and 0.
+const TRUE: &str = "'t', 'true', 'TRUE'";
+const FALSE: &str = "'f', 'false', 'FALSE'";
+
 pub(crate) struct Sqlite;
 
 impl Dialect for Sqlite {
@@ -38,11 +42,25 @@ impl Dialect for Sqlite {
         bindings.bind(cell)
     }
 
+    // Decimals are reckoned as floats here, of which fifteen digits are right: 19.9 * 3 is 59.699999999999996.
+    fn computed(&self, value: String, kind: &Kind) -> String {
+        match kind {
+            Kind::Text => format!("CAST({value} AS TEXT)"),
+            Kind::Decimal { .. } => format!(
+                "CAST(CASE typeof({value}) WHEN 'real' THEN printf('%.15g', {value}) ELSE {value} END AS NUMERIC)"
+            ),
+            _ => value,
+        }
+    }
+
     fn comparable(&self, value: &str, kind: &Kind) -> String {
         match kind {
             Kind::Timestamp { .. } => format!("putlog_moment({value})"),
             Kind::Date => format!("putlog_period({value}, {})", Period::Day as u8),
             Kind::Time => format!("putlog_time({value})"),
+            Kind::Boolean => {
+                format!("CASE WHEN {value} IN ({TRUE}) THEN 1 WHEN {value} IN ({FALSE}) THEN 0 ELSE {value} END")
+            }
             _ => value.to_owned(),
         }
     }
@@ -55,14 +73,16 @@ impl Dialect for Sqlite {
         for operand in operands {
             spellings.push(self.operand(bindings, kind, operand.clone()));
             match kind {
-                Kind::Boolean => spellings
-                    .push(if operand.is_true() { "'t', 'true', 'TRUE'" } else { "'f', 'false', 'FALSE'" }.to_owned()),
+                Kind::Boolean => spellings.push(if operand.is_true() { TRUE } else { FALSE }.to_owned()),
                 // A column without a type may hold the number or its digits.
                 Kind::Other { .. } => spellings.push(bindings.bind(operand.clone())),
                 _ => {}
             }
         }
-        one_of(&self.comparable(value, kind), spellings.into_iter())
+        one_of(
+            &if *kind == Kind::Boolean { value.to_owned() } else { self.comparable(value, kind) },
+            spellings.into_iter(),
+        )
     }
 
     fn range(&self, bindings: &mut Bindings, value: &str, kind: &Kind, from: Bound<&Cell>, to: Bound<&Cell>) -> String {
@@ -72,7 +92,9 @@ impl Dialect for Sqlite {
             if let Bound::Included(end) | Bound::Excluded(end) = bound { Some(end.clone()) } else { None }
         };
         let wider = kind.is_dated().then(|| stored_between(value, end(&from), end(&to)) + " AND ");
-        wider.unwrap_or_default() + &range(&self.comparable(value, kind), from, to)
+        // Imports leave `''` for a missing number or date, which sorts outside all of them.
+        let is_filled = if is_number_or_time(kind) { format!(" AND {value} <> ''") } else { String::new() };
+        wider.unwrap_or_default() + &range(&self.comparable(value, kind), from, to) + &is_filled
     }
 
     fn up_to(&self, value: &str, kind: &Kind, edge: &str, descending: bool) -> Option<String> {
@@ -151,6 +173,7 @@ impl Dialect for Sqlite {
     }
 
     fn extreme(&self, function: &str, value: &str, kind: &Kind) -> String {
+        let value = &if is_number_or_time(kind) { format!("nullif({value}, '')") } else { value.to_owned() };
         match kind {
             Kind::Timestamp { .. } => format!("{function}(putlog_zoned_moment({value}))"),
             _ => format!("{function}({})", self.comparable(value, kind)),
@@ -171,6 +194,10 @@ pub(crate) fn fold(text: &str) -> String {
     let upper =
         |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
     text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
+}
+
+fn is_number_or_time(kind: &Kind) -> bool {
+    kind.is_number() || kind.is_dated() || *kind == Kind::Time
 }
 
 fn number(operand: &Cell) -> Option<Cell> {

@@ -16,7 +16,7 @@ pub(crate) struct Statement {
     pub sql: String,
     pub values: Vec<Cell>,
     /// PostgreSQL's settings for this statement's transaction alone.
-    #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     pub settings: Vec<(String, String)>,
 }
 

@@ -20,7 +20,11 @@ pub(super) async fn run<'a>(
 ) -> Result<Output, Error> {
     let saved =
         if plan::needs_saved_views(resource, given) { views::saved(session, resource).await? } else { Vec::new() };
-    let plan = plan::list(session.viewer, resource, tool, given, &saved)?;
+    let mut plan = plan::list(session.viewer, resource, tool, given, &saved)?;
+    let start = plan.start.clone();
+    if plan.withholds_position && !start.after.is_empty() {
+        plan.start.after = sort_values(session, &plan).await?;
+    }
 
     // The total tells whether there are more rows, as far as it counts. Past that, one more row does.
     let (limit, skip, most) = (plan.limit, plan.start.skip, session.viewer.model.limits.count.get().map(u64::from));
@@ -36,25 +40,39 @@ pub(super) async fn run<'a>(
         Paging { page: plan.start.page, limit, total, most_counted: most, filtered_by: &plan.filtering.applied };
     presentation.page("records", &rows, &paging, |shown| {
         (has_more || shown.len() < rows.len())
-            .then(|| Value::from(plan.walk.cursor(&next_position(&plan, shown, &layout.position))))
+            .then(|| Value::from(plan.walk.cursor(&next_position(&plan, &start, shown, &layout.position))))
     })
 }
 
-/// After the last row whose sort values can mark a place, and past the rows that follow it.
-fn next_position(plan: &ListPlan<'_>, rows: &[Row], cells: &[usize]) -> Position {
-    let is_exact = |cell: &Cell| match cell {
+/// The sort values that a cursor left out.
+async fn sort_values<'a>(session: &mut Session<'a>, plan: &ListPlan<'a>) -> Result<Vec<Cell>, Error> {
+    let (rows, cells) = session.run(|writer| sql::position(writer, plan)).await?;
+    let row = rows.first().filter(|row| marks_place(plan, row, &cells)).ok_or_else(|| {
+        Error::invalid("The record that `cursor` follows is gone.").hint("List again from the start, or use `page`.")
+    })?;
+    Ok(cells.iter().map(|&at| row[at].clone()).collect())
+}
+
+/// Whether a row's sort values were read whole, and are its own.
+fn marks_place(plan: &ListPlan<'_>, row: &Row, cells: &[usize]) -> bool {
+    let is_exact = |(place, &at): (usize, &usize)| match &row[at] {
         Cell::Text(text) => {
             text.chars().count() as u64 <= LIST_TEXT_CHARS && !text.contains(char::REPLACEMENT_CHARACTER)
         }
         Cell::Bytes(bytes) => bytes.len() as u64 <= LIST_TEXT_CHARS,
+        // SQLite lets several rows have a null key.
+        Cell::Null => !plan.is_key(place),
         _ => true,
     };
-    match rows.iter().rposition(|row| plan.is_keyed && cells.iter().all(|&at| is_exact(&row[at]))) {
-        Some(last) => Position {
-            page: plan.start.page,
-            after: cells.iter().map(|&at| rows[last][at].clone()).collect(),
-            skip: (rows.len() - last - 1) as u64,
-        },
-        None => Position { skip: plan.start.skip + rows.len() as u64, ..plan.start.clone() },
-    }
+    plan.is_keyed && cells.iter().enumerate().all(is_exact)
+}
+
+/// After the last row that can mark a place, and past the rows that follow it.
+fn next_position(plan: &ListPlan<'_>, start: &Position, rows: &[Row], cells: &[usize]) -> Position {
+    let Some(last) = rows.iter().rposition(|row| marks_place(plan, row, cells)) else {
+        return Position { skip: start.skip + rows.len() as u64, ..start.clone() };
+    };
+    let told = cells.iter().enumerate().filter(|(place, _)| !plan.withholds_position || plan.is_key(*place));
+    let after = told.map(|(_, &at)| rows[last][at].clone()).collect();
+    Position { page: start.page, after, skip: (rows.len() - last - 1) as u64 }
 }

@@ -17,6 +17,7 @@ pub(crate) enum Cell {
     Text(String),
     Bytes(Vec<u8>),
     /// The cells of a collection's references, one reference after the other.
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     List(Vec<Cell>),
 }
 

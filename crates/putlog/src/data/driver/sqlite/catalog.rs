@@ -67,7 +67,14 @@ fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, 
         let is_built_in = |collation: &String| ["NOCASE", "RTRIM"].contains(&collation.as_str());
         let cast = collation.as_ref().filter(|own| !is_built_in(own)).map(|_| "BINARY".to_owned());
         let collation = collation.filter(is_built_in);
-        let kind = if is_checked_json { Kind::Json } else { kind(declared) };
+        let mut kind = if is_checked_json { Kind::Json } else { kind(declared) };
+        // Some libraries store a UUID as its digits, and some as its bytes.
+        if !table.is_view && ["uuid", "guid"].contains(&declared.to_lowercase().as_str()) {
+            let first = format!("SELECT {} AS value FROM {quoted} LIMIT 100", Sqlite.quote(column));
+            if connection.prepare(&format!("SELECT 1 FROM ({first}) WHERE typeof(value) = 'blob'"))?.exists([])? {
+                kind = Kind::Binary;
+            }
+        }
         table.columns.push(Column { cast, collation, ..Column::new(column.clone(), kind, !is_not_null && !is_rowid) });
     }
     columns.retain(|column| column.3 > 0);

@@ -141,6 +141,7 @@ fn plain(name: String, origin: Origin, kind: Kind) -> Column {
         is_hidden: false,
         is_secret: false,
         hides_members: false,
+        hides_members_of_text: false,
         access: Access::default(),
         key_access: Access::default(),
         visible_when: Vec::new(),

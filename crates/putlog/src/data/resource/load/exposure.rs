@@ -67,8 +67,9 @@ impl Loader<'_> {
         for (at, column) in resource.columns.iter_mut().enumerate() {
             let holds_json = column.kind == Kind::Json || column.kind == Kind::Array(Box::new(Kind::Json));
             let stated = hides_secrets.iter().find(|(field, _)| *field == Field::Column(at));
-            column.hides_members =
-                holds_json && stated.map_or(!named.contains(&Field::Column(at)), |(_, hides)| *hides);
+            let hides = stated.map_or(!named.contains(&Field::Column(at)), |(_, hides)| *hides);
+            column.hides_members = hides && holds_json;
+            column.hides_members_of_text = hides && !holds_json;
         }
         let is_named_so = |field: Field| resource.field_named(resource.name_of(field)) == Some(field);
         resource.fields =

@@ -3,11 +3,11 @@
 use super::{Draft, Loader, push_new};
 use crate::{
     data::{
-        resource::{Column, Filter, FilterOption, Form, Resource, Shape},
+        resource::{Column, Filter, FilterOption, Form, Fragment, Origin, Resource, Shape},
         settings::{self, FilterSets, ListTool, Names, Operator},
         value::Kind,
     },
-    tool::suggest,
+    tool::{Access, suggest},
 };
 
 impl Loader<'_> {
@@ -27,8 +27,14 @@ impl Loader<'_> {
         for (name, settings) in declared {
             let is_offered = offered
                 .is_some_and(|offered| if let Names::Listed(names) = offered { names.contains(name) } else { true });
-            let filter = self.named_filter(draft, name, settings, is_offered);
-            self.resources[draft.index].filters.push(filter);
+            let mut filter = self.named_filter(draft, name, settings, is_offered);
+            let resource = &mut self.resources[draft.index];
+            obey_columns(resource, &mut filter.condition, &mut filter.access);
+            // The default option is no choice of the caller's, and so tells them nothing that `scope` would not.
+            for (_, option) in filter.options.iter_mut().enumerate().filter(|(at, _)| filter.default != Some(*at)) {
+                obey_columns(resource, &mut option.condition, &mut option.access);
+            }
+            resource.filters.push(filter);
         }
     }
 
@@ -138,6 +144,16 @@ impl Loader<'_> {
             }
         }
         Some(arguments(resource, chosen))
+    }
+}
+
+/// A filter tells of each column that its SQL names, so it takes on their rules.
+fn obey_columns(resource: &Resource, condition: &mut Option<Fragment>, access: &mut Access) {
+    let Some(written) = condition.clone() else { return };
+    let is_named = |column: &&Column| matches!(&column.origin, Origin::Stored { name, .. } if written.mentions(name));
+    for column in resource.columns.iter().filter(is_named) {
+        *access = column.access.clone().and(access);
+        *condition = condition.take().map(|sql| column.visible_when.iter().fold(sql, Fragment::only_where));
     }
 }
 

@@ -6,6 +6,7 @@ mod declared;
 mod exposure;
 mod filters;
 mod inferred;
+mod keys;
 mod listing;
 mod rules;
 mod tables;
@@ -72,13 +73,13 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
         Loader::add_column_rules,
         Loader::add_row_rules,
         Loader::expose,
-        Loader::carry_key_rules,
         Loader::add_named_filters,
         Loader::add_tools,
     ];
     for stage in stages {
         drafts.iter().for_each(|draft| stage(&mut loader, draft));
     }
+    loader.carry_key_rules();
     loader.check_row_rules(&drafts);
     loader.name_tools(&drafts);
 

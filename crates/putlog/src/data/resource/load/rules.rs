@@ -5,7 +5,6 @@ use crate::{
     data::{
         resource::{Field, Fragment, Hop, RowPolicy, Shape},
         settings::{RowSource, Store},
-        value::Kind,
     },
     tool::{Access, Mistake, suggest},
 };
@@ -111,41 +110,11 @@ impl Loader<'_> {
     }
 
     /// The joins from a belongs-to to what it can belong to.
-    fn parents(&self, resource: usize, link: usize) -> Vec<&Hop> {
+    pub(super) fn parents(&self, resource: usize, link: usize) -> Vec<&Hop> {
         match &self.resources[resource].links[link].shape {
             Shape::BelongsTo(hop) => vec![hop],
             Shape::Polymorphic(link) => link.targets.iter().map(|(_, hop)| hop).collect(),
             Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
-        }
-    }
-
-    /// A foreign key repeats its target's key, so it follows that key's rules and spelling.
-    pub(super) fn carry_key_rules(&mut self, draft: &Draft<'_>) {
-        for link in 0..self.resources[draft.index].links.len() {
-            let mut repeated: Vec<(usize, usize, usize)> = Vec::new();
-            for hop in self.parents(draft.index, link) {
-                repeated.extend(hop.near.iter().zip(&hop.far).map(|(&near, &far)| (near, hop.target, far)));
-            }
-            let shape = &self.resources[draft.index].links[link].shape;
-            let is_polymorphic = matches!(shape, Shape::Polymorphic(_));
-            if let Shape::Polymorphic(link) = shape
-                && link.targets.is_empty()
-            {
-                // Without declared types, it may repeat the key of any resource.
-                let keyed = self.resources.iter().filter(|target| target.is_listed && target.key.len() == 1);
-                repeated.extend(keyed.map(|target| (link.id_column, target.index, target.key[0])));
-            }
-            for (near, target, far) in repeated {
-                let key = &self.resources[target].columns[far];
-                let is_closed = !key.visible_when.is_empty() || (key.is_secret && !key.is_exposed);
-                let access = if is_closed { Access::when(|_| false) } else { key.access.clone() };
-                let is_quoted = key.kind == Kind::Integer { quoted: true } && !is_polymorphic;
-                let column = &mut self.resources[draft.index].columns[near];
-                column.key_access = access.and(&column.key_access);
-                if is_quoted && column.kind == Kind::INTEGER {
-                    column.kind = Kind::Integer { quoted: true };
-                }
-            }
         }
     }
 

@@ -6,6 +6,7 @@ use futures_util::{StreamExt, stream};
 
 use super::{
     Data, Database,
+    catalog::names,
     driver::{self, Driver, Failure, Pool},
     resource::{self, Check, Loaded, Viewer},
     settings::Settings,
@@ -27,6 +28,8 @@ pub(crate) async fn connect(
     SetupError::unless_empty(settings.limits.mistakes())?;
     let opened = database.reveal().and_then(|database| driver::open(&database, folder, settings.limits));
     let driver: Arc<dyn Driver> = opened.map_err(|mistake| mistake.at(["database"]))?.into();
+    // The inflector compiles its rules on first use, which takes as long as reading a catalog. The two overlap.
+    tokio::task::spawn_blocking(|| names::singular(&names::plural("table")));
     let pool = Pool::new(driver.clone(), settings.limits);
     let (catalog, dialect) = driver.introspect(&pool, schemas).await?;
 

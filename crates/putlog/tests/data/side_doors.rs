@@ -81,4 +81,10 @@ fn json_in_a_text_column_hides_its_secrets() {
     let (_databases, tools) = serve("");
     let notes = column(&tools.call("list_users", json!({})), "notes");
     assert_eq!(notes, [json!(r#"{"api_key": "[hidden]", "n": 1}"#), json!("plain"), json!(null)]);
+    let rest = json!({"first_text": r#""api_key": "[hidden]", "n": 1}"#, "length": 31});
+    tools.check_rows(
+        "show_user",
+        json!({"id": 4711, "columns": ["notes"], "text_offset": 1}),
+        json!({"id": 4711, "notes": rest}),
+    );
 }

@@ -17,6 +17,8 @@ use crate::{
 
 /// No reference takes fewer bytes of a result than this.
 const SHORTEST_REFERENCE: u64 = 12;
+/// Further into a text column than this, reading from the start would cost too much.
+const LONGEST_JSON_IN_TEXT: u64 = 1_000_000;
 
 /// The outermost select list of a statement.
 pub(super) struct Select {
@@ -240,6 +242,9 @@ impl Scalar<'_> {
     /// and bytes, which may turn out to be text.
     pub fn prefix(column: &Column, window: TextWindow) -> Option<u64> {
         let wanted = (window.offset + window.chars).next_power_of_two();
-        matches!(column.kind, Kind::Json | Kind::Array(_) | Kind::Binary).then_some((wanted * 4).min(i32::MAX as u64))
+        // Text may be JSON too, which only its start can tell.
+        let may_be_json = column.hides_members_of_text && (1..LONGEST_JSON_IN_TEXT).contains(&window.offset);
+        let is_prefix = may_be_json || matches!(column.kind, Kind::Json | Kind::Array(_) | Kind::Binary);
+        is_prefix.then_some((wanted * 4).min(i32::MAX as u64))
     }
 }

@@ -4,10 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{Error, Object, suggest};
+use super::{Error, LARGEST_EXACT, Object, suggest};
 
-/// Larger whole numbers may have been rounded by the client's JSON parser.
-const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
 const MOST_VALUES: usize = 1_000;
 
 /// A value that was sent, with the name by which errors call it.
@@ -41,7 +39,7 @@ impl<'a> Argument<'a> {
         match self.value {
             Value::String(text) if text.contains('\0') => Err(self.must_be("text without a NUL character")),
             Value::String(text) => Ok(Cow::Borrowed(text)),
-            Value::Number(number) if number.as_f64().is_some_and(|number| number.abs() > LARGEST_EXACT) => {
+            Value::Number(number) if number.as_f64().is_some_and(|number| number.abs() > LARGEST_EXACT as f64) => {
                 Err(Error::invalid(format!("`{}` is too large a number to arrive exactly.", self.name))
                     .hint("Send its digits as a string, in double quotes."))
             }

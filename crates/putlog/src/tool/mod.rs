@@ -27,6 +27,9 @@ pub use limits::{Limit, Limits};
 pub use mistake::{Location, Mistake, SetupError};
 pub use registry::Registry;
 
+/// The largest integer that every JSON client reads exactly.
+pub(crate) const LARGEST_EXACT: u64 = (1 << 53) - 1;
+
 /// A JSON object.
 pub type Object = serde_json::Map<String, serde_json::Value>;
 

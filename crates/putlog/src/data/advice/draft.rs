@@ -10,11 +10,9 @@ use crate::{
         settings,
         value::Kind,
     },
-    tool::{Mistake, SetupError},
+    tool::{LARGEST_EXACT, Mistake, SetupError},
 };
 
-/// The largest integer that every JSON client reads exactly.
-const LARGEST_EXACT: i64 = (1 << 53) - 1;
 /// With two tools each and the generic ones, this many resources have more tools than clients keep.
 const CROWDING_RESOURCES: usize = 20;
 const LINE_WIDTH: usize = 100;

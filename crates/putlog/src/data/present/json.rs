@@ -2,8 +2,10 @@
 
 use bigdecimal::BigDecimal;
 
-use super::value::LARGEST_EXACT;
-use crate::data::catalog::secrets::{is_secret_name, is_secret_number};
+use crate::{
+    data::catalog::secrets::{is_secret_name, is_secret_number},
+    tool::LARGEST_EXACT,
+};
 
 /// Replaces the value of each member that is named like a credential.
 pub(super) fn hide_secrets(json: &str) -> String {

@@ -4,10 +4,10 @@ use bigdecimal::{BigDecimal, RoundingMode};
 use jiff::fmt::temporal::DateTimePrinter;
 use serde_json::{Value, json};
 
-use crate::data::value::{Cell, Kind, Moment, time_of_day};
-
-/// Clients round larger numbers.
-pub(super) const LARGEST_EXACT: u64 = (1 << 53) - 1;
+use crate::{
+    data::value::{Cell, Kind, Moment, time_of_day},
+    tool::LARGEST_EXACT,
+};
 
 pub(super) fn value(cell: &Cell, kind: &Kind) -> Value {
     as_kind(cell, kind).unwrap_or_else(|| stored(cell))

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-const LARGEST_EXACT: u64 = (1 << 53) - 1;
+use crate::tool::LARGEST_EXACT;
 
 /// Parses JSON, with each integer that a client would round as a string of its digits.
 pub(crate) fn parse_exactly(json: &[u8]) -> serde_json::Result<Value> {

@@ -5,6 +5,7 @@ mod advice;
 mod associations;
 mod builder;
 mod callers;
+mod concurrent_writes;
 mod cursors;
 mod dice;
 mod filters;
@@ -17,6 +18,8 @@ mod lists;
 mod loose_types;
 mod mistakes;
 mod model;
+mod offered;
+mod records;
 mod side_doors;
 #[path = "../support/mod.rs"]
 mod support;

@@ -7,6 +7,7 @@ mod dispatch;
 mod footprint;
 mod guard;
 mod helper;
+mod metadata;
 mod relay;
 mod replay;
 mod support;

@@ -1,5 +1,8 @@
 use clap::{Args, ValueHint};
-use putlog::{Putlog, Registry, SetupError, Surface, data::Data};
+use putlog::{
+    Putlog, Registry, SetupError, Surface,
+    data::{Data, Layout},
+};
 use serde_json::json;
 
 use crate::{
@@ -8,9 +11,6 @@ use crate::{
     output,
     settings::{CallerOption, ConfigOption, DATABASE_HELP},
 };
-
-/// Clients begin to drop tools past this many.
-const MOST_TOOLS: usize = 40;
 
 #[derive(Args)]
 pub struct Check {
@@ -39,9 +39,9 @@ impl Check {
         let left_out: String = advice.left_out.iter().map(|it| format!("\n  {}: {}", it.what, it.why)).collect();
         sections.extend((!left_out.is_empty()).then(|| format!("Left out:{left_out}")));
         let mut warnings: Vec<_> = advice.warnings.into_iter().map(|it| (it.message, it.hint)).collect();
-        if count > MOST_TOOLS {
+        if count > Layout::MOST_TOOLS {
             let hint = "Set `layout = \"compact\"`, or serve fewer resources.";
-            warnings.push((format!("clients begin to drop tools past {MOST_TOOLS}"), hint.to_owned()));
+            warnings.push((format!("clients begin to drop tools past {}", Layout::MOST_TOOLS), hint.to_owned()));
         }
         sections.extend(warnings.iter().map(|(message, hint)| format!("warning: {message}\n  hint: {hint}")));
         sections.push(format!("No mistakes. Warnings: {}.", warnings.len()));

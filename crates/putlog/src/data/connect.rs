@@ -39,7 +39,7 @@ pub(crate) async fn connect(
             Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
         );
     }
-    let database = Arc::new(Database { name: driver.name(), pool, dialect, catalog, model });
+    let database = Arc::new(Database { driver, pool, dialect, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
     for outcome in outcomes {

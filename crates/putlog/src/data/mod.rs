@@ -36,7 +36,7 @@ pub struct Data {
 }
 
 struct Database {
-    name: String,
+    driver: Arc<dyn driver::Driver>,
     pool: driver::Pool,
     dialect: Box<dyn sql::Dialect>,
     catalog: catalog::Catalog,

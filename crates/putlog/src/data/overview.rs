@@ -142,7 +142,7 @@ impl Data {
             }
         });
         Overview {
-            database: database.name.clone(),
+            database: database.driver.name(),
             compact: database.model.is_compact,
             resources: resources.collect(),
             left_out: database.model.left_out.clone(),

@@ -1,4 +1,4 @@
-//! A first `putlog.toml`, and a login to go with it.
+//! A first `putlog.toml`.
 
 use indexmap::IndexMap;
 
@@ -13,8 +13,6 @@ use crate::{
     tool::{LARGEST_EXACT, Mistake, SetupError},
 };
 
-/// With two tools each and the generic ones, this many resources have more tools than clients keep.
-const CROWDING_RESOURCES: usize = 20;
 const LINE_WIDTH: usize = 100;
 
 /// A first configuration, from [`Data::draft`].
@@ -38,7 +36,7 @@ impl Data {
         let resources = model.listed().count();
         if resources == 0 {
             let hint = "Check the database's name and the login's privileges, or name tables to serve.";
-            return Err(Mistake::new(format!("{} has no table to serve", database.name)).hint(hint).into());
+            return Err(Mistake::new(format!("{} has no table to serve", database.driver.name())).hint(hint).into());
         }
         let mut sections = Vec::new();
         if model.is_compact {
@@ -54,7 +52,7 @@ impl Data {
             .filter(|it| !model.listed().any(|own| it.what.starts_with(&format!("{}.", own.name))));
         let tables: String = tables.map(|it| format!("\n#   {}: {}", escaped(&it.what), escaped(&it.why))).collect();
         sections.extend((!tables.is_empty()).then(|| format!("# Left out:{tables}")));
-        Ok(Draft { toml: sections.join("\n\n") + "\n", resources, grants: grants(database, &model) })
+        Ok(Draft { toml: sections.join("\n\n") + "\n", resources, grants: super::login::grants(database, &model) })
     }
 }
 
@@ -84,7 +82,7 @@ fn only(database: &Database, typed: &[String]) -> Result<Model, SetupError> {
     let found = load(database, typed.iter().enumerate().map(|(at, table)| (at.to_string(), table.clone())))?;
     let (tables, names) = (&database.catalog.tables, names::of_tables(&database.catalog.tables));
     let mut model = load(database, found.listed().map(|it| (names[it.table].clone(), tables[it.table].full_name())))?;
-    model.is_compact = model.listed().count() >= CROWDING_RESOURCES;
+    model.is_compact = model.is_crowded();
     Ok(model)
 }
 
@@ -174,21 +172,6 @@ async fn outgrows_json(database: &Database, table: &Table, at: usize) -> bool {
     );
     let rows = database.pool.run_for_setup(&sql.as_str().into()).await;
     rows.is_ok_and(|rows| rows.iter().flatten().any(|cell| cell.is_true()))
-}
-
-/// A table with secrets is granted column by column.
-fn grants(database: &Database, model: &Model) -> Vec<String> {
-    let Some(logins) = database.engine().logins() else { return Vec::new() };
-    let tables: Vec<&Table> = model.resources.iter().map(|resource| &database.catalog.tables[resource.table]).collect();
-    let selects = model.resources.iter().zip(&tables).map(|(resource, table)| {
-        let is_readable = |&at: &usize| !resource.columns[at].is_secret || resource.columns[at].is_identifier;
-        let readable = (0..table.columns.len()).filter(is_readable);
-        let names: Vec<String> = readable.map(|at| database.dialect.quote(&table.columns[at].name)).collect();
-        let is_whole = names.len() == table.columns.len() || names.is_empty();
-        let columns = if is_whole { String::new() } else { format!(" ({})", names.join(", ")) };
-        format!("GRANT SELECT{columns} ON {} TO {};", database.quoted(table), logins.grantee())
-    });
-    logins.create(database, &tables).into_iter().chain(selects).collect()
 }
 
 /// Text that stays inside a TOML string or comment.

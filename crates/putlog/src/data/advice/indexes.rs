@@ -74,7 +74,8 @@ fn warning(database: &Database, table: usize, columns: &[usize], reasons: &[Stri
     let words: Vec<String> =
         [&table.name].into_iter().chain(columns().map(|it| &it.name)).map(|it| names::snake(it)).collect();
     let name = dialect.quote(&names::shorten(format!("{}_idx", words.join("_")), 63));
-    let parts: Vec<String> = columns().map(|it| dialect.quote(&it.name) + database.engine().index_prefix(it)).collect();
+    let prefix = |column| database.driver.admin().map_or("", |admin| admin.index_prefix(column));
+    let parts: Vec<String> = columns().map(|it| dialect.quote(&it.name) + prefix(it)).collect();
     Warning::new(
         format!("{} is large, and has no index for {}", table.full_name(), reasons.join(" or ")),
         format!("CREATE INDEX {name} ON {} ({});", database.quoted(table), parts.join(", ")),

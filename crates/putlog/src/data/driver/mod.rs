@@ -1,5 +1,6 @@
 //! Talking to a database: connect, introspect, run, cancel. Every session is read-only.
 
+pub(crate) mod admin;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod pool;
@@ -27,6 +28,11 @@ pub(crate) type Introspected = (Catalog, Box<dyn Dialect>);
 pub(crate) trait Driver: Send + Sync + 'static {
     /// What to call the database in messages. It holds no credentials.
     fn name(&self) -> String;
+
+    /// `None` for a file, which has no logins.
+    fn admin(&self) -> Option<&dyn admin::Admin> {
+        None
+    }
 
     fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>>;
 

@@ -114,3 +114,8 @@ pub enum Layout {
     /// `list_records` and `show_record` for all. The tools of each resource stay callable.
     Compact,
 }
+
+impl Layout {
+    /// Clients begin to drop tools past this many.
+    pub const MOST_TOOLS: usize = 40;
+}

@@ -1,6 +1,7 @@
 //! MySQL and MariaDB.
 
 mod address;
+mod admin;
 mod catalog;
 mod cells;
 mod column;
@@ -10,7 +11,7 @@ mod session;
 use std::{sync::Arc, time::Duration};
 
 use self::{address::Address, server::Server, session::Session};
-use super::{Connection, Driver, Failure, Pool};
+use super::{Connection, Driver, Failure, Pool, admin::Admin};
 use crate::{
     data::{catalog::Catalog, sql::Dialect},
     tool::{BoxFuture, Limits, Mistake},
@@ -33,6 +34,10 @@ impl Mysql {
 impl Driver for Mysql {
     fn name(&self) -> String {
         self.server.name.clone()
+    }
+
+    fn admin(&self) -> Option<&dyn Admin> {
+        Some(self)
     }
 
     fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>> {

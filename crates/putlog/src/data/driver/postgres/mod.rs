@@ -1,6 +1,7 @@
 //! PostgreSQL, directly or behind a pooler.
 
 mod address;
+mod admin;
 mod cancel;
 mod catalog;
 mod cells;
@@ -15,7 +16,7 @@ use std::{
 use tokio_postgres::{Client, Config, config::SslMode, error::SqlState};
 
 use self::{address::Address, session::Session, tls::Tls};
-use super::{Connection, Driver, Failure, Pool};
+use super::{Connection, Driver, Failure, Pool, admin::Admin};
 use crate::{
     data::{catalog::Catalog, sql::Dialect},
     tool::{BoxFuture, Limits, Mistake},
@@ -105,6 +106,10 @@ impl Postgres {
 impl Driver for Postgres {
     fn name(&self) -> String {
         format!("PostgreSQL {}", self.address.name)
+    }
+
+    fn admin(&self) -> Option<&dyn Admin> {
+        Some(self)
     }
 
     fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>> {

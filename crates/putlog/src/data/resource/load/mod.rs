@@ -31,9 +31,6 @@ use crate::{
     tool::{Mistake, suggest},
 };
 
-/// Clients begin to drop tools past this many.
-const MOST_TOOLS_LISTED: usize = 40;
-
 /// A model that may be used only if there are no mistakes and every check passes.
 pub(crate) struct Loaded {
     pub model: Model,
@@ -84,19 +81,24 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
     loader.name_tools(&drafts);
 
     let Loader { resources, mistakes, checks, left_out, .. } = loader;
-    let tools =
-        resources.iter().flat_map(|resource| [&resource.listing.tool, &resource.showing.tool]).flatten().count();
-    let is_crowded =
-        settings.everything && tools + ["aggregate_records", "describe_resources"].len() > MOST_TOOLS_LISTED;
-    let model = Model {
+    let mut model = Model {
         resources,
         attributes: settings.caller.clone(),
         row_security: settings.row_security.clone(),
-        is_compact: settings.layout.map_or(is_crowded, |layout| layout == Layout::Compact),
+        is_compact: settings.layout == Some(Layout::Compact),
         limits: settings.limits.clone(),
         left_out,
     };
+    model.is_compact |= settings.everything && settings.layout.is_none() && model.is_crowded();
     Loaded { model, mistakes, checks }
+}
+
+impl Model {
+    /// Whether the full layout, with aggregates, has more tools than clients keep.
+    pub fn is_crowded(&self) -> bool {
+        let own = self.resources.iter().flat_map(|resource| [&resource.listing.tool, &resource.showing.tool]);
+        own.flatten().count() + ["aggregate_records", "describe_resources"].len() > Layout::MOST_TOOLS
+    }
 }
 
 struct Loader<'a> {

@@ -16,6 +16,8 @@ use super::Caller;
 #[derive(Clone, Default)]
 pub struct Access {
     tests: Vec<Test>,
+    /// Whether a test is the application's, and so may answer the same caller otherwise the next time.
+    can_change: bool,
 }
 
 type Test = Arc<dyn Fn(&Caller) -> bool + Send + Sync>;
@@ -24,17 +26,23 @@ impl Access {
     /// Admits a caller who has any of these roles.
     pub fn roles(roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let roles: Vec<String> = roles.into_iter().map(Into::into).collect();
-        Self::when(move |caller| roles.iter().any(|role| caller.has_role(role)))
+        Self { can_change: false, ..Self::when(move |caller| roles.iter().any(|role| caller.has_role(role))) }
+    }
+
+    #[cfg(feature = "data")]
+    pub(crate) fn nobody() -> Self {
+        Self::roles([""; 0])
     }
 
     /// Admits the callers for whom `predicate` holds.
     pub fn when(predicate: impl Fn(&Caller) -> bool + Send + Sync + 'static) -> Self {
-        Self { tests: vec![Arc::new(predicate)] }
+        Self { tests: vec![Arc::new(predicate)], can_change: true }
     }
 
     /// Admits the callers whom both admit.
     pub fn and(mut self, other: &Self) -> Self {
         self.tests.extend(other.tests.iter().cloned());
+        self.can_change |= other.can_change;
         self
     }
 
@@ -46,6 +54,12 @@ impl Access {
     /// Whether there is no rule at all.
     pub fn is_open(&self) -> bool {
         self.tests.is_empty()
+    }
+
+    #[cfg(feature = "data")]
+    #[expect(dead_code)]
+    pub(crate) fn can_change(&self) -> bool {
+        self.can_change
     }
 }
 

@@ -50,7 +50,7 @@ impl Loader<'_> {
         for at in resource.key.clone() {
             let column = &mut resource.columns[at];
             if column.is_hidden || (column.is_secret && !named.contains(&Field::Column(at))) {
-                column.access = Access::when(|_| false);
+                column.access = Access::nobody();
             } else {
                 exposed.push(Field::Column(at));
             }

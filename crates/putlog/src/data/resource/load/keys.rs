@@ -25,7 +25,7 @@ impl Loader<'_> {
             for (resource, at) in reached.into_iter().filter(|&place| place != copy) {
                 let key = &self.resources[resource].columns[at];
                 let is_closed = key.is_hidden || !key.visible_when.is_empty() || (key.is_secret && !key.is_exposed);
-                let access = if is_closed { Access::when(|_| false) } else { key.access.clone() };
+                let access = if is_closed { Access::nobody() } else { key.access.clone() };
                 let is_quoted = key.kind == Kind::Integer { quoted: true } && !polymorphic.contains(&copy);
                 let column = &mut self.resources[copy.0].columns[copy.1];
                 column.key_access = access.and(&column.key_access);

@@ -1,6 +1,8 @@
-//! The Rust examples of docs/embedding.md.
-//!
-#![doc = include_str!(concat!(env!("OUT_DIR"), "/examples.md"))]
+//! Runs the Rust examples of README.md and docs/ as doctests.
+
+pub mod manual;
+
+include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
 use tempfile::TempDir;
 

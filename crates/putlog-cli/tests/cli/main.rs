@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod demo;
 mod logs;
+mod manual;
 #[cfg(unix)]
 mod operations;
 mod setup;

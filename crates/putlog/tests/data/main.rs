@@ -16,6 +16,7 @@ mod library;
 mod limits;
 mod lists;
 mod loose_types;
+mod manual;
 mod mistakes;
 mod model;
 mod offered;

@@ -1,0 +1,6 @@
+use axum::{Router, http::request::Parts};
+use putlog::{Caller, Putlog, auth::OAuth};
+
+std::fs::write("putlog.toml", "database = 'desk.sqlite'\nresources.tickets.expose = ['subject']")?;
+let registry = Putlog::from_file("putlog.toml")?.build().await?;
+let app: Router = Router::new();

@@ -1,0 +1,34 @@
+//! Each `putlog.toml` in the manual loads.
+
+use putlog::{Putlog, SetupError};
+use putlog_docs::manual::{examples, pages};
+
+/// The examples in TOML, less those of a Cargo manifest.
+fn configurations() -> Vec<String> {
+    let all = pages().into_iter().flat_map(|page| examples(&page, "toml"));
+    all.filter(|example| !example.lines().any(|line| line.starts_with("putlog = "))).collect()
+}
+
+#[tokio::test]
+async fn every_configuration_loads() {
+    let folder = putlog_docs::sample_folder();
+    let mut served = 0;
+    for example in configurations() {
+        // A variable's name stands in for the secret that it would hold.
+        let putlog = Putlog::from_toml(&example.replace("\"env:", "\"the-secret-in-"));
+        let putlog = putlog.unwrap_or_else(|error| panic!("{example}\n{error}"));
+        let gate = if putlog.has_auth() { putlog.gate() } else { putlog.gate_with(|_| async { None }) };
+        gate.map(drop).unwrap_or_else(|error| panic!("{example}\n{error}"));
+        if !example.contains("resources") {
+            continue;
+        }
+        match putlog.database(folder.path().join("desk.sqlite")).build().await {
+            Ok(registry) => assert!(!registry.names().is_empty(), "{example}"),
+            // The sample is in SQLite, which has no row-level security.
+            Err(SetupError::Mistakes(mistakes)) if mistakes.iter().all(|it| it.path == ["row_security"]) => {}
+            Err(error) => panic!("{example}\n{error}"),
+        }
+        served += 1;
+    }
+    assert!(served > 0);
+}

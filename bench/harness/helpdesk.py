@@ -114,8 +114,8 @@ def statements(db: Database, table: Table) -> list[str]:
         for indexed in group
     ]
     if isinstance(db, Postgres):
-        create = f"CREATE UNLOGGED TABLE {name} ({columns})"
-        return [create, insert, f"VACUUM (FREEZE, ANALYZE) {name}", f"ALTER TABLE {name} ADD {key}", *indexes]
+        create = f"CREATE UNLOGGED TABLE {name} ({columns}) WITH (autovacuum_enabled = false)"
+        return [create, insert, f"ALTER TABLE {name} ADD {key}", *indexes]
     if isinstance(db, Mysql):
         # The flush leaves no pages to be written during a benchmark.
         settle = [f"ANALYZE TABLE {name}", f"FLUSH TABLES {name} FOR EXPORT", "UNLOCK TABLES"]
@@ -152,6 +152,9 @@ def load(db: Database, size: int) -> None:
     with ThreadPoolExecutor(1 if isinstance(db, Sqlite) else 3) as pool:
         list(pool.map(build, schema))
     session = hurried(db.address)
+    if isinstance(db, Postgres):
+        # Not sooner: while another table loads, no page can be marked as visible to all, for index-only scans.
+        session.run("VACUUM (FREEZE, ANALYZE)")
     for table in schema:
         if table.links and not isinstance(db, Sqlite):
             session.run(f"ALTER TABLE {table.name} ADD {', ADD '.join(table.foreign_keys())}")

@@ -10,7 +10,7 @@ use super::{
     driver::{self, Driver, Failure, Pool},
     resource::{self, Check, Loaded, Viewer},
     settings::Settings,
-    sql::{self, Writer},
+    sql::{self, Readings, Writer},
     tools,
 };
 use crate::{
@@ -39,7 +39,9 @@ pub(crate) async fn connect(
             Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
         );
     }
-    let database = Arc::new(Database { driver, pool, dialect, catalog, model });
+    let (model, dialect) = (Arc::new(model), Arc::from(dialect));
+    let readings = Readings::new(model.clone(), Arc::clone(&dialect));
+    let database = Arc::new(Database { driver, pool, dialect, readings, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
     for outcome in outcomes {

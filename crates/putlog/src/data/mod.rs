@@ -38,9 +38,10 @@ pub struct Data {
 struct Database {
     driver: Arc<dyn driver::Driver>,
     pool: driver::Pool,
-    dialect: Box<dyn sql::Dialect>,
+    dialect: Arc<dyn sql::Dialect>,
+    readings: sql::Readings,
     catalog: catalog::Catalog,
-    model: resource::Model,
+    model: Arc<resource::Model>,
 }
 
 /// One statement of a call, and how the database runs it.

@@ -57,7 +57,6 @@ impl Access {
     }
 
     #[cfg(feature = "data")]
-    #[expect(dead_code)]
     pub(crate) fn can_change(&self) -> bool {
         self.can_change
     }

@@ -1,3 +1,5 @@
+use indexmap::IndexSet;
+
 use crate::{
     data::{
         resource::{Form, Parameter, Parameters, Resource, Viewer},
@@ -92,17 +94,15 @@ impl<'a> Given<'a> {
     /// A list of names. None holds a comma, so `"a, b"` is two.
     pub fn names(&self, parameter: Parameter) -> Result<Vec<String>, Error> {
         let Some(argument) = self.get(parameter) else { return Ok(Vec::new()) };
-        let mut names: Vec<String> = Vec::new();
+        let mut names = IndexSet::new();
         for value in argument.list()?.iter() {
             for name in argument.with(value).text()?.split(',').map(|name| name.trim().to_lowercase()) {
                 if names.len() == 1_000 {
                     return Err(argument.must_be("a list of at most 1000 names"));
                 }
-                if !names.contains(&name) {
-                    names.push(name);
-                }
+                names.insert(name);
             }
         }
-        Ok(names)
+        Ok(Vec::from_iter(names))
     }
 }

@@ -1,3 +1,5 @@
+use indexmap::IndexSet;
+
 use super::{
     Given, Position, Selection, TextWindow,
     cursor::Walk,
@@ -134,19 +136,17 @@ fn view<'a>(
         return Ok((view.fields.clone(), readable(viewer, resource, &view.order)));
     }
     let view = &saved[at - resource.views.len()];
-    let mut fields: Vec<Field> = Vec::new();
-    for field in view.columns.iter().filter_map(|name| viewer.field(resource, name.trim())) {
-        if !fields.contains(&field) {
-            fields.push(field);
-        }
-    }
+    let fields: IndexSet<Field> = view.columns.iter().filter_map(|name| viewer.field(resource, name.trim())).collect();
     let order = view.sort.iter().map(|name| name.trim()).filter_map(|name| {
         let field = viewer
             .field(resource, name.trim_start_matches('-'))
             .filter(|field| resource.listing.sortable.contains(field))?;
         Some(Order { field, descending: name.starts_with('-') })
     });
-    Ok(((!view.columns.is_empty()).then_some(fields), readable(viewer, resource, &order.collect::<Vec<_>>())))
+    Ok((
+        (!view.columns.is_empty()).then(|| Vec::from_iter(fields)),
+        readable(viewer, resource, &order.collect::<Vec<_>>()),
+    ))
 }
 
 /// Ties are broken by the key. Where the caller can't see it, its order would tell of it, so every column that they

@@ -18,7 +18,7 @@ pub(crate) use cursor::Position;
 pub(crate) use given::Given;
 pub(crate) use list::{ListPlan, default_order, list, needs_saved_views};
 pub(crate) use path::Path;
-pub(crate) use selection::{LIST_TEXT_CHARS, Selection, TextWindow, default_fields};
+pub(crate) use selection::{LIST_TEXT_CHARS, Members, Selection, TextWindow, default_fields};
 pub(crate) use show::{ShowPlan, show};
 pub(crate) use wheres::{OPS, ops_of};
 

@@ -1,3 +1,5 @@
+use indexmap::IndexSet;
+
 use super::Given;
 use crate::{
     data::{
@@ -13,15 +15,21 @@ const MOST_DEFAULT_COLUMNS: usize = 24;
 
 /// What each record of a result holds.
 pub(crate) struct Selection<'a> {
+    pub members: Members,
+    pub presenters: Vec<&'a Presenting>,
+}
+
+/// What is read of each record.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Members {
     pub fields: Vec<Field>,
     /// Read for the presenters alone.
     pub needs: Vec<Field>,
-    pub presenters: Vec<&'a Presenting>,
     pub window: TextWindow,
 }
 
 /// The part of each long value that is read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct TextWindow {
     pub offset: u64,
     pub chars: u64,
@@ -89,13 +97,11 @@ impl<'a> Selection<'a> {
             }
         };
         let presenters: Vec<&Presenting> = tool.presenters.iter().filter(applies).collect();
-        let mut needs = Vec::new();
-        for field in presenters.iter().flat_map(|presenter| viewer.among(resource, &presenter.needs)) {
-            if !needs.contains(&field) {
-                needs.push(field);
-            }
-        }
-        Ok(Self { fields, needs, presenters, window })
+        let needs = presenters.iter().flat_map(|presenter| viewer.among(resource, &presenter.needs));
+        Ok(Self {
+            members: Members { fields, needs: Vec::from_iter(IndexSet::<_>::from_iter(needs)), window },
+            presenters,
+        })
     }
 }
 

@@ -109,7 +109,7 @@ pub(crate) enum Origin {
 }
 
 /// A member of a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Field {
     Column(usize),
     Link(usize),

@@ -26,7 +26,7 @@ pub(crate) fn aggregate<'a>(
     plan: &'a AggregatePlan<'a>,
     rows: u64,
     skip: u64,
-) -> Result<(String, ListLayout<'a>), Error> {
+) -> Result<(String, ListLayout<Layout<'a>>), Error> {
     let mut relation = Relation::open(writer, plan.resource)?;
     let filter = condition(writer, &mut relation, &plan.filtering.condition)?;
     let mut levels =

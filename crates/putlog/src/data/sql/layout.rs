@@ -14,8 +14,9 @@ pub(crate) struct Layout<'a> {
     pub needs: Vec<Member<'a>>,
 }
 
-pub(crate) struct ListLayout<'a> {
-    pub record: Layout<'a>,
+/// The rows of a page. `R` has the [`Layout`] of each.
+pub(crate) struct ListLayout<R> {
+    pub record: R,
     pub total: Option<usize>,
     /// The sort values, which mark the row's place.
     pub position: Vec<usize>,

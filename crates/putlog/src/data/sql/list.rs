@@ -1,7 +1,9 @@
 //! The statement of a list: a page, its related records and the total, from one snapshot.
 
+use std::sync::Arc;
+
 use super::{
-    ListLayout, Writer,
+    ListLayout, Reading, Readings, Writer,
     condition::condition,
     label::label,
     order::{SortKey, Stretch, order_by, stretches},
@@ -21,29 +23,27 @@ use crate::{
 /// Reads `rows` rows, after passing over `skip`.
 pub(crate) fn list<'a>(
     writer: &mut Writer<'a>,
+    readings: &Readings,
     plan: &ListPlan<'a>,
     rows: u64,
     skip: u64,
-) -> Result<(String, ListLayout<'a>), Error> {
-    let mut relation = Relation::open(writer, plan.resource)?;
-    let filter = condition(writer, &mut relation, &plan.filtering.condition)?;
-    let matches = format!("{}{}", relation.from(writer), filtered(&filter));
+) -> Result<(String, ListLayout<Arc<Reading>>), Error> {
+    let (record, mut relation, mut select) = readings.start(writer, plan.resource, &plan.selection.members, true)?;
+    let (matches, filter) = relation.narrowly(|relation| {
+        let filter = condition(writer, relation, &plan.filtering.condition)?;
+        Ok::<_, Error>((relation.from(writer) + &filtered(&filter), filter))
+    })?;
     let keys = plan.order.iter().map(|order| sort_key(writer, &mut relation, *order)).collect::<Result<Vec<_>, _>>()?;
-
-    let mut page = Projection::new(writer.alias());
-    let outer_keys: Vec<SortKey<'_>> = keys.iter().map(|key| key.lifted(&mut page)).collect();
-    let mut select = Select::new(Some(page));
-    let record = select.record(writer, &mut relation, &plan.selection)?;
+    let outer_keys: Vec<SortKey<'_>> =
+        keys.iter().map(|key| SortKey { value: select.lift(&key.value), ..key.clone() }).collect();
     let position = keys.iter().filter(|_| plan.is_keyed).map(|key| sort_value(writer, &mut select, key)).collect();
     let total = plan.is_numbered.then(|| select.cells.place(&total(writer, plan, &matches, rows, skip)));
 
     let page = select.page.unwrap_or_else(|| Projection::new(String::new()));
     let source = Source { plan, filter, keys: &keys, rows, skip };
     let (inner, order) = (source.page(writer, &mut relation, &page, &outer_keys)?, order_by(writer, &outer_keys));
-    Ok((
-        format!("{} FROM ({inner}) {}{order}", select.cells.select(), page.alias),
-        ListLayout { record, total, position },
-    ))
+    let sql = [&select.cells.select(), " FROM (", &inner, ") ", &page.alias, &order].concat();
+    Ok((sql, ListLayout { record, total, position }))
 }
 
 /// The sort values of the row whose key is the plan's start.

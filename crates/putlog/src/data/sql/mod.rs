@@ -12,6 +12,7 @@ mod order;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 mod projection;
+mod reading;
 mod record;
 mod related;
 mod relation;
@@ -25,5 +26,6 @@ pub(crate) use dialect::{Dialect, Gather};
 pub(crate) use label::LABEL_CHARS;
 pub(crate) use layout::{Layout, ListLayout, Member, Part, References, Scalar};
 pub(crate) use list::{list, position};
+pub(crate) use reading::{Reading, Readings};
 pub(crate) use single::{check, labels, saved_views, show};
 pub(crate) use writer::{Bindings, Statement, Writer};

@@ -1,9 +1,16 @@
 /// The select list of a derived table. It grows as the statement around it asks for values.
 ///
 /// Here and wherever a piece is written for each column, `concat` stands in for `format!`, which takes thrice as long.
+#[derive(Clone)]
 pub(super) struct Projection {
     pub alias: String,
-    items: Vec<String>,
+    items: Vec<Item>,
+}
+
+#[derive(Clone)]
+struct Item {
+    value: String,
+    is_wanted: bool,
 }
 
 impl Projection {
@@ -19,10 +26,17 @@ impl Projection {
 
     /// Selects a value, and gives its place in the list.
     pub fn place(&mut self, value: &str) -> usize {
-        self.items.iter().position(|item| item == value).unwrap_or_else(|| {
-            self.items.push(value.to_owned());
+        let at = self.items.iter().position(|item| item.value == value).unwrap_or_else(|| {
+            self.items.push(Item { value: value.to_owned(), is_wanted: true });
             self.items.len() - 1
-        })
+        });
+        self.items[at].is_wanted = true;
+        at
+    }
+
+    /// A value that is not wanted keeps its name, and is left out until it is asked for again.
+    pub fn want_all(&mut self, is_wanted: bool) {
+        self.items.iter_mut().for_each(|item| item.is_wanted = is_wanted);
     }
 
     pub fn len(&self) -> usize {
@@ -30,12 +44,12 @@ impl Projection {
     }
 
     pub fn select(&self) -> String {
-        let mut sql = String::with_capacity(self.items.iter().map(|item| item.len() + 12).sum::<usize>() + 16);
-        sql.push_str(if self.items.is_empty() { "SELECT 1 AS _c0" } else { "SELECT " });
-        for (at, item) in self.items.iter().enumerate() {
-            sql.extend([if at == 0 { "" } else { ", " }, item, " AS _c", itoa::Buffer::new().format(at)]);
+        let mut sql = String::with_capacity(self.items.iter().map(|item| item.value.len() + 12).sum::<usize>() + 16);
+        for (at, item) in self.items.iter().enumerate().filter(|(_, item)| item.is_wanted) {
+            sql.push_str(if sql.is_empty() { "SELECT " } else { ", " });
+            sql.extend([&item.value, " AS _c", itoa::Buffer::new().format(at)]);
         }
-        sql
+        if sql.is_empty() { "SELECT 1 AS _c0".to_owned() } else { sql }
     }
 }
 

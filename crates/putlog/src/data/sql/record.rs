@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     data::{
-        plan::{Selection, TextWindow},
+        plan::{Members, TextWindow},
         resource::{Collection, Column, Field, Hop, Link, Resource, Shape},
         value::{Cell, Kind},
     },
@@ -21,6 +21,7 @@ const SHORTEST_REFERENCE: u64 = 12;
 const LONGEST_JSON_IN_TEXT: u64 = 1_000_000;
 
 /// The outermost select list of a statement.
+#[derive(Clone)]
 pub(super) struct Select {
     pub cells: Projection,
     /// The derived table of a page. Related records are read outside it, and so only for the rows that it keeps.
@@ -36,7 +37,7 @@ impl Select {
         self.page.as_mut().map_or_else(|| term.clone(), |page| term.lifted(page))
     }
 
-    fn lift(&mut self, value: &str) -> String {
+    pub fn lift(&mut self, value: &str) -> String {
         self.page.as_mut().map_or_else(|| value.to_owned(), |page| page.lift(value))
     }
 
@@ -59,13 +60,13 @@ impl Select {
         &mut self,
         writer: &mut Writer<'a>,
         relation: &mut Relation<'a>,
-        selection: &Selection<'a>,
+        wanted: &Members,
     ) -> Result<Layout<'a>, Error> {
         let whole = TextWindow { offset: 0, chars: writer.viewer.model.limits.result_bytes.into() };
         let mut members = |fields: &[Field], window| {
             fields.iter().map(|&field| self.member(writer, relation, field, window)).collect::<Result<Vec<_>, _>>()
         };
-        Ok(Layout { members: members(&selection.fields, selection.window)?, needs: members(&selection.needs, whole)? })
+        Ok(Layout { members: members(&wanted.fields, wanted.window)?, needs: members(&wanted.needs, whole)? })
     }
 
     fn member<'a>(

@@ -90,6 +90,20 @@ impl<'a> Relation<'a> {
         }
     }
 
+    /// A copy of one that has no joins, for another statement of the same caller.
+    pub fn resumed<'b>(&self, resource: &'b Resource) -> Relation<'b> {
+        let (table, rule, projection) = (self.table.clone(), self.rule.clone(), self.projection.clone());
+        Relation { resource, table, rule, projection, joins: Vec::new() }
+    }
+
+    /// What `write` makes of the relation as if no value had been asked of it so far.
+    pub fn narrowly<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.projection.want_all(false);
+        let written = write(self);
+        self.projection.want_all(true);
+        written
+    }
+
     /// A statement that reads no row, in which the operator's `condition` can name its own table and nothing else.
     pub fn alone(writer: &mut Writer<'a>, resource: &'a Resource, condition: &str) -> String {
         format!("SELECT 1 FROM {} WHERE {condition} LIMIT 0", Self::bare(writer, resource).source(writer))
@@ -113,7 +127,7 @@ impl<'a> Relation<'a> {
             RowPolicy::Function(_) => match writer.rules.iter().find(|(index, _)| *index == resource.index) {
                 Some((_, rule)) => writer.fragment(&rule.clone())?,
                 None => {
-                    writer.unresolved = Some(resource);
+                    writer.unresolved = Some(resource.index);
                     NEVER.to_owned()
                 }
             },

@@ -1,8 +1,10 @@
 //! The statements that have no page.
 
+use std::sync::Arc;
+
 use super::{
-    Layout, References, Writer, condition::condition, projection::filtered, record::Select, related::Related,
-    relation::Relation,
+    Reading, Readings, References, Writer, condition::condition, projection::filtered, record::Select,
+    related::Related, relation::Relation,
 };
 use crate::{
     data::{
@@ -16,12 +18,14 @@ use crate::{
 const MOST_SAVED_VIEWS: usize = 1_000;
 
 /// Reads two rows at most, since the second tells that a lookup is ambiguous.
-pub(crate) fn show<'a>(writer: &mut Writer<'a>, plan: &ShowPlan<'a>) -> Result<(String, Layout<'a>), Error> {
-    let mut relation = Relation::open(writer, plan.resource)?;
+pub(crate) fn show<'a>(
+    writer: &mut Writer<'a>,
+    readings: &Readings,
+    plan: &ShowPlan<'a>,
+) -> Result<(String, Arc<Reading>), Error> {
+    let (reading, mut relation, select) = readings.start(writer, plan.resource, &plan.selection.members, false)?;
     let filter = condition(writer, &mut relation, &plan.condition)?;
-    let mut select = Select::new(None);
-    let layout = select.record(writer, &mut relation, &plan.selection)?;
-    Ok(([&select.cells.select(), " FROM ", &relation.from(writer), &filtered(&filter), " LIMIT 2"].concat(), layout))
+    Ok(([&select.cells.select(), " FROM ", &relation.from(writer), &filtered(&filter), " LIMIT 2"].concat(), reading))
 }
 
 /// One row that holds the labels of the records with these keys, for each resource.

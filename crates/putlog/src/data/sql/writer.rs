@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::Dialect;
 use crate::{
     data::{
-        resource::{Fragment, Part, Resource, Viewer},
+        resource::{Fragment, Part, Viewer},
         settings::Type,
         value::Cell,
     },
@@ -30,13 +30,13 @@ impl From<&str> for Statement {
 ///
 /// Each stands in the text as its number between NULs, which no name or fragment can hold. Pieces of SQL can thus be
 /// written in any order, and repeated.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Bindings(Vec<Cell>);
 
 impl Bindings {
     pub fn bind(&mut self, value: Cell) -> String {
         self.0.push(value);
-        format!("\0{}\0", self.0.len() - 1)
+        ["\0", itoa::Buffer::new().format(self.0.len() - 1), "\0"].concat()
     }
 
     fn into_statement(self, text: &str, dialect: &dyn Dialect) -> Statement {
@@ -51,14 +51,14 @@ impl Bindings {
                 statement.values.push(self.0[at].clone());
                 statement.values.len()
             };
-            let placeholder = match dialect.numbered_placeholder() {
-                Some(sign) => format!("{sign}{}", numbers[at].get_or_insert_with(append)),
-                None => {
-                    append();
-                    "?".to_owned()
-                }
-            };
-            statement.sql.push_str(&placeholder);
+            if let Some(sign) = dialect.numbered_placeholder() {
+                let number = *numbers[at].get_or_insert_with(append);
+                statement.sql.push(sign);
+                statement.sql.push_str(itoa::Buffer::new().format(number));
+            } else {
+                append();
+                statement.sql.push('?');
+            }
         }
         statement
     }
@@ -72,15 +72,30 @@ pub(crate) struct Writer<'a> {
     /// What the row rules that are functions gave for this caller, by resource.
     pub rules: Vec<(usize, Fragment)>,
     /// A resource whose function has yet to run. If there is one, the statement must be written again.
-    pub unresolved: Option<&'a Resource>,
+    pub unresolved: Option<usize>,
     /// Binds null for each attribute, to check SQL without a caller.
     pub is_checking: bool,
     aliases: usize,
 }
 
+/// How far a writer has got.
+pub(super) struct Progress {
+    bindings: Bindings,
+    aliases: usize,
+    pub unresolved: Option<usize>,
+}
+
 impl<'a> Writer<'a> {
     pub fn new(viewer: Viewer<'a>, dialect: &'a dyn Dialect, rules: Vec<(usize, Fragment)>) -> Self {
         Self { viewer, dialect, bindings: Bindings::default(), rules, unresolved: None, is_checking: false, aliases: 0 }
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        Progress { bindings: self.bindings.clone(), aliases: self.aliases, unresolved: self.unresolved }
+    }
+
+    pub(super) fn resume(&mut self, from: &Progress) {
+        (self.bindings, self.aliases, self.unresolved) = (from.bindings.clone(), from.aliases, from.unresolved);
     }
 
     pub fn finish(&mut self, sql: &str) -> Result<Statement, Error> {
@@ -138,6 +153,7 @@ impl<'a> Writer<'a> {
             return Ok(vec![Cell::Null]);
         }
         self.viewer.caller.get(name).and_then(|value| cells(value, kind)).ok_or_else(|| {
+            tracing::warn!("a rule needs the caller's `{name}`, which is missing or not of its type in [caller]");
             Error::new(Code::Forbidden, "This call needs a fact about the caller that is missing or unreadable.")
                 .hint("No argument can supply it. The person who runs this server can, in the caller's attributes.")
         })

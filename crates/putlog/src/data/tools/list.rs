@@ -29,13 +29,13 @@ pub(super) async fn run<'a>(
     // The total tells whether there are more rows, as far as it counts. Past that, one more row does.
     let (limit, skip, most) = (plan.limit, plan.start.skip, session.viewer.model.limits.count.get().map(u64::from));
     let looks_ahead = !plan.is_numbered || most.is_some_and(|most| skip + limit > most);
-    let window = (limit + u64::from(looks_ahead), skip);
+    let (window, readings) = ((limit + u64::from(looks_ahead), skip), &session.database.readings);
     let (mut rows, layout, total) =
-        session.page(window, |writer, rows, skip| sql::list(writer, &plan, rows, skip)).await?;
+        session.page(window, |writer, rows, skip| sql::list(writer, readings, &plan, rows, skip)).await?;
     let has_more = rows.len() as u64 > limit || (!looks_ahead && total > Some(skip + limit));
     rows.truncate(limit as usize);
 
-    let presentation = session.presentation(&layout.record, &plan.selection.presenters, &rows).await?;
+    let presentation = session.presentation(layout.record.layout(), &plan.selection.presenters, &rows).await?;
     let paging =
         Paging { page: plan.start.page, limit, total, most_counted: most, filtered_by: &plan.filtering.applied };
     presentation.page("records", &rows, &paging, |shown| {

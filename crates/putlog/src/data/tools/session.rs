@@ -12,7 +12,7 @@ use crate::{
 
 /// The database, for the time of one call.
 pub(in crate::data) struct Session<'a> {
-    database: &'a Database,
+    pub(super) database: &'a Database,
     pub viewer: Viewer<'a>,
     pub call: &'a Call,
     /// What the row rules that are functions have given, so that each runs once.
@@ -38,7 +38,8 @@ impl<'a> Session<'a> {
         let (statement, layout) = loop {
             let mut writer = Writer::new(self.viewer, &*database.dialect, self.rules.clone());
             let (sql, layout) = write(&mut writer)?;
-            let Some(resource) = writer.unresolved else { break (writer.finish(&sql)?, layout) };
+            let Some(unresolved) = writer.unresolved else { break (writer.finish(&sql)?, layout) };
+            let resource = &database.model.resources[unresolved];
             if let RowPolicy::Function(function) = &resource.rows {
                 let rule = function(self.call.caller.clone()).await?;
                 let fragment =
@@ -67,11 +68,11 @@ impl<'a> Session<'a> {
 
     /// Reads a page of a statement whose rows hold the total. An empty page has no row to hold it, so the first row is
     /// read for that, and the page again if rows have come meanwhile.
-    pub(super) async fn page<'p>(
+    pub(super) async fn page<'p, R>(
         &mut self,
         (limit, skip): (u64, u64),
-        write: impl Fn(&mut Writer<'p>, u64, u64) -> Result<(String, sql::ListLayout<'p>), Error>,
-    ) -> Result<(Vec<Row>, sql::ListLayout<'p>, Option<u64>), Error>
+        write: impl Fn(&mut Writer<'p>, u64, u64) -> Result<(String, sql::ListLayout<R>), Error>,
+    ) -> Result<(Vec<Row>, sql::ListLayout<R>, Option<u64>), Error>
     where
         'a: 'p,
     {

@@ -14,13 +14,14 @@ pub(super) async fn run<'a>(
     given: &Given<'a>,
 ) -> Result<Output, Error> {
     let plan = plan::show(session.viewer, resource, tool, given)?;
-    let (rows, layout) = session.run(|writer| sql::show(writer, &plan)).await?;
+    let readings = &session.database.readings;
+    let (rows, reading) = session.run(|writer| sql::show(writer, readings, &plan)).await?;
     let noun = || resource.singular.replace('_', " ");
     match &rows[..] {
         [row] => session
-            .presentation(&layout, &plan.selection.presenters, &rows)
+            .presentation(reading.layout(), &plan.selection.presenters, &rows)
             .await?
-            .single(row, plan.selection.window.chars),
+            .single(row, plan.selection.members.window.chars),
         [] => Err(Error::new(Code::NotFound, format!("No {} that you may see matches.", noun()))),
         _ => Err(Error::new(Code::Ambiguous, format!("More than one {} matches.", noun()))
             .hint("Find the one you mean in a list, and give its id.")),

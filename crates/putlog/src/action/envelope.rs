@@ -4,10 +4,7 @@ use axum::http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::tool::{
-    Error, Output,
-    schema::{Fault, parse_exactly},
-};
+use crate::tool::{Error, Output, json::parse_exactly, schema::Fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

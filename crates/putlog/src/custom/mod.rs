@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::tool::{
     Access, BoxFuture, Call, Caller, Definition, Error, Object, Offer, Output, SetupError, Source, Surface, Tool,
-    schema::{Members, Schema, Signature, common_setters, parse_exactly},
+    json::parse_exactly,
+    schema::{Members, Schema, Signature, common_setters},
 };
 
 /// A tool made from an async function of the caller and of typed arguments.

@@ -4,7 +4,7 @@ use axum::{
     Router,
     body::Body,
     extract::Request,
-    http::request::Parts,
+    http::{HeaderValue, header::ACCEPT, request::Parts},
     response::{IntoResponse, Response},
     routing::{MethodRouter, any},
 };
@@ -101,7 +101,11 @@ impl Endpoint {
         };
         head.extensions.insert(Admitted(caller.clone()));
         // The SDK insists on a Host, which a request made inside the process lacks.
-        head.headers.entry("host").or_insert(axum::http::HeaderValue::from_static("localhost"));
+        head.headers.entry("host").or_insert(HeaderValue::from_static("localhost"));
+        // It also wants both media types by name, though every reply is JSON.
+        if head.headers.get(ACCEPT).is_none_or(|accept| accept == "*/*" || accept == "application/json") {
+            head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        }
         let request = Request::from_parts(head, body);
         let serve = |request| async { self.sdk.handle(request).await.map(Body::new) };
         if Cancellations::apply_to(request.headers()) {

@@ -8,6 +8,7 @@ mod caller;
 mod definition;
 mod error;
 mod hint;
+pub(crate) mod json;
 mod limits;
 mod mistake;
 mod registry;

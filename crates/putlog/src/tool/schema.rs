@@ -1,14 +1,12 @@
 //! The part of JSON Schema that every client accepts, for tools whose arguments are Rust types.
 
 mod derive;
-mod exact;
 mod read;
 mod signature;
 
 use indexmap::IndexMap;
 use serde_json::{Number, Value, json};
 
-pub(crate) use exact::parse_exactly;
 #[cfg(feature = "page")]
 pub(crate) use read::Fault;
 pub(crate) use signature::{Signature, common_setters};

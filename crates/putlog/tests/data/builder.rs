@@ -1,5 +1,10 @@
 //! What only Rust can say: predicates, async row rules, presenters and stores of views.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
 use putlog::{
     Access, Caller, Code, Error, Putlog,
     data::{
@@ -47,6 +52,28 @@ fn a_predicate_takes_the_place_of_roles() {
     assert_eq!(tools.names(), ["list_books"]);
     tools.check_rows("list_books", json!({"limit": 1}), json!([{"id": 1}]));
     tools.caller(json!({"plan": "pro"})).check_rows("show_book", json!({"id": 1}), json!({"id": 1, "price": "19.90"}));
+}
+
+#[test]
+fn predicates_and_row_functions_are_asked_again_in_each_call() {
+    let is_open = Arc::new(AtomicBool::new(true));
+    let (for_predicate, for_rule) = (is_open.clone(), is_open.clone());
+    let predicate = Access::when(move |_| for_predicate.load(Ordering::Relaxed));
+    let rule = Rows::from_fn(move |_| {
+        let sql = if for_rule.load(Ordering::Relaxed) { "1 = 1" } else { "1 = 0" };
+        async move { Ok(RowRule::new(sql)) }
+    });
+    let putlog = config(
+        "resources.reviews = { expose = ['book'], rows = 'all' }\nresources.books = { expose = 'all', rows = 'all' }",
+    );
+    let by_predicate = putlog.clone().amend("books", |books| books.roles(predicate));
+    for putlog in [by_predicate, putlog.amend("books", |books| books.rows(rule))] {
+        let tools = library().build(putlog);
+        for state in [true, false, true] {
+            is_open.store(state, Ordering::Relaxed);
+            assert_eq!(tools.call("show_review", json!({"id": 1}))["record"]["book"]["label"].is_string(), state);
+        }
+    }
 }
 
 #[test]

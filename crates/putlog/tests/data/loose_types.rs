@@ -46,3 +46,32 @@ fn binary_uuids_and_null_keys_can_be_walked_and_shown() {
     let cursor = tools.call("list_things", json!({"limit": 2}))["next_cursor"].clone();
     assert_eq!(column(&tools.call("list_things", json!({"cursor": cursor})), "n").len(), 2);
 }
+
+#[test]
+fn a_word_in_a_column_of_numbers_is_no_number() {
+    let databases = Databases::on(
+        &[Engine::Sqlite],
+        "CREATE TABLE imports (id INTEGER PRIMARY KEY, units INTEGER, weight REAL);
+         INSERT INTO imports VALUES (1, 10, 1.5), (2, '', 'n/a'), (3, 20, 2.5), (4, 'n/a', '')",
+    );
+    let tools = databases.serve_everything();
+    tools.check_ids("list_imports", json!({"where": [{"column": "units", "op": "greater_than", "value": "15"}]}), &[3]);
+    tools.check_rows(
+        "aggregate_records",
+        json!({"resource": "imports", "measures": ["avg:units", "avg:weight", "max:units", "distinct:units"]}),
+        json!([{"avg:units": "15.0000", "avg:weight": 2, "max:units": 20, "distinct:units": 2}]),
+    );
+}
+
+#[test]
+fn long_text_goes_on_past_a_nul() {
+    let databases = Databases::on(
+        &[Engine::Sqlite],
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);
+         INSERT INTO notes VALUES (1, 'é' || char(0) || printf('%.600c', 'x'))",
+    );
+    let tools = databases.serve_everything();
+    let part = |text: String| json!({"id": 1, "body": {"first_text": text, "length": 602}});
+    tools.check_rows("list_notes", json!({}), json!([part(format!("é\0{}", "x".repeat(498)))]));
+    tools.check_rows("show_note", json!({"id": 1, "text_offset": 500}), part("x".repeat(102)));
+}

@@ -21,6 +21,7 @@ mod mistakes;
 mod model;
 mod offered;
 mod records;
+mod secret_members;
 mod side_doors;
 #[path = "../support/mod.rs"]
 mod support;

@@ -114,3 +114,12 @@ async fn a_pending_registry_is_unavailable_until_it_is_replaced() {
     registry.replace(&Samples::default().registry().await);
     assert_eq!(caller(endpoint.call(MODERN, "whoami")).await, json!({"id": 1}));
 }
+
+#[tokio::test]
+async fn a_client_that_accepts_json_is_answered() {
+    let endpoint = endpoint().await;
+    for (accept, expected) in [("*/*", 200), ("application/json", 200), ("text/html", 406)] {
+        let accept = [(reqwest::header::ACCEPT, accept.parse().unwrap())].into_iter().collect();
+        assert_eq!(status(endpoint.call(LEGACY, "whoami").headers(accept)).await, expected);
+    }
+}

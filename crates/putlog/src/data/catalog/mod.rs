@@ -3,6 +3,7 @@
 mod implied;
 pub(crate) mod internal;
 pub(crate) mod links;
+pub(crate) mod members;
 pub(crate) mod names;
 pub(crate) mod secrets;
 

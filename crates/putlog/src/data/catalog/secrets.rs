@@ -1,5 +1,7 @@
 //! Telling credentials by their names.
 
+use std::sync::LazyLock;
+
 use super::{Table, names};
 use crate::data::value::Kind;
 
@@ -47,6 +49,17 @@ const DIGESTED: Words = Words("variation content file image blob body manifest d
 const ABOUT: Words = Words(
     "count type at length limit used usage enabled required ttl method name symbol policy statu expiry expiration",
 );
+
+/// A regular expression, in the syntax that all engines share, for a JSON member whose name may mark a credential. Its
+/// one group is the name. It takes in more names than [`is_secret_name`], and a nested value runs to the end of the text.
+pub(crate) static SECRET_MEMBER: LazyLock<String> = LazyLock::new(|| {
+    let any = |lists: &[&str]| format!("(?:{})", lists.join(" ").replace(' ', "|"));
+    let (within, last) = (any(&[ENDINGS.0, WORDS.0, "contrase"]), any(&[LAST_WORDS.0]));
+    let first = any(&[KEYS.0, CODES.0, "connection database cookie snmp"]);
+    let second = any(&["key code hash seed stamp answer data string url uri header community"]);
+    let name = format!(r#""[^"]*(?:(?:{within}|{first}s?[^a-z"]*{second})[^"]*|{last}s?[^a-z"]*)""#);
+    format!(r#"(?is)({name}\s*:)\s*(?:"(?:[^"\\]|\\.)*"?|[-0-9][-+.e0-9]*|[\[{{].*)"#)
+});
 
 /// The words of a name, without a plural's `s` or a number.
 pub(super) fn words(name: &str) -> Vec<String> {

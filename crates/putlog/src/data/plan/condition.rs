@@ -4,6 +4,7 @@ use jiff::ToSpan;
 
 use crate::{
     data::{
+        catalog::members::holds_secret,
         resource::{Column, Fragment, Hop, Link},
         value::{Cell, Kind, Moment},
     },
@@ -74,7 +75,7 @@ impl<'a> Condition<'a> {
         for value in values.iter().map(|value| argument.with(value)) {
             match whole_day(column, value)? {
                 Some((start, end)) => days.push(Self::Test(column, Test::Range(Bound::Included(start), end))),
-                None => cells.push(column.kind.operand(value)?),
+                None => cells.push(operand(column, value)?),
             }
         }
         days.extend((!cells.is_empty()).then_some(Self::Test(column, Test::OneOf(cells))));
@@ -92,7 +93,7 @@ impl<'a> Condition<'a> {
             let within = (0..choices.names.len()).filter(|at| std::ops::RangeBounds::contains(&places, at));
             return Ok(Self::Test(column, Test::OneOf(within.map(|at| choices.stored(at)).collect())));
         }
-        let plain = |bound: Bound<Argument<'_>>| transpose(bound.map(|argument| column.kind.operand(argument)));
+        let plain = |bound: Bound<Argument<'_>>| transpose(bound.map(|argument| operand(column, argument)));
         let from = match from {
             Bound::Excluded(day) if let Some((_, end)) = whole_day(column, day)? => match end {
                 Bound::Excluded(next_day) => Bound::Included(next_day),
@@ -136,6 +137,17 @@ impl<'a> Condition<'a> {
             Self::Label(_) | Self::Sql(_) | Self::Through { .. } => true,
         }
     }
+}
+
+/// A comparison sees what is stored, so guesses at a hidden member would tell its value.
+fn operand(column: &Column, argument: Argument<'_>) -> Result<Cell, Error> {
+    let cell = column.kind.operand(argument)?;
+    if column.hides_members_of_text && cell.as_str().is_some_and(holds_secret) {
+        return Err(argument
+            .must_be("a value without a member that is hidden")
+            .hint("`contains` finds the other members."));
+    }
+    Ok(cell)
 }
 
 /// The start and the end of the day, when a timestamp column is given a bare date.

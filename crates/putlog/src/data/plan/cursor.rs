@@ -4,6 +4,7 @@ use sha2::{Digest, Sha256};
 use super::Given;
 use crate::{
     data::{
+        catalog::members::holds_secret,
         resource::{Order, Parameter, Resource},
         value::Cell,
     },
@@ -85,7 +86,8 @@ fn cell(text: &str) -> Option<Cell> {
     match tag {
         "i" => value.parse().ok().map(Cell::Integer),
         "f" => value.parse().ok().map(Cell::Float),
-        "t" => Some(value.into()),
+        // No cursor is given for such text, and a forged one could spell out a secret.
+        "t" if !holds_secret(value) => Some(value.into()),
         "b" => hex::decode(value).ok().map(Cell::Bytes),
         _ => None,
     }

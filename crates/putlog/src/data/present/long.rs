@@ -2,14 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    json::{hide_secrets, quote_inexact_numbers},
-    value::{printable, value},
-};
-use crate::data::{
-    plan::TextWindow,
-    sql::Scalar,
-    value::{Cell, Kind},
+use super::value::{printable, value};
+use crate::{
+    data::{
+        catalog::members::{may_be_json, without_secrets},
+        plan::TextWindow,
+        sql::Scalar,
+        value::{Cell, Kind},
+    },
+    tool::json::parse_exactly,
 };
 
 /// A column's value, with at most `most` characters of text.
@@ -20,8 +21,6 @@ pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
     }
     let window = TextWindow { chars: scalar.window.chars.min(most), ..scalar.window };
     let length = scalar.length.map(|at| row[at].count()).filter(|&length| length > 0);
-    // Of JSON and bytes the start was read, and of text just the window.
-    let is_prefix = Scalar::prefix(column, window).is_some();
     let text = match cell {
         Cell::Text(text) => text.as_str(),
         Cell::Bytes(bytes) => {
@@ -37,13 +36,12 @@ pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
         }
         _ => return value(cell, &column.kind),
     };
-    let is_json = text.trim_start().starts_with(['{', '[']);
-    let hides = column.hides_members || (column.hides_members_of_text && is_json);
-    if !is_prefix && !hides && length.is_none() && text.len() as u64 <= window.whole_up_to() {
-        return text.into();
+    let hides = column.hides_members || (column.hides_members_of_text && may_be_json(text));
+    let hidden = hides.then(|| without_secrets(text)).flatten();
+    if hidden.is_none() && length.is_none() && text.len() as u64 <= window.whole_up_to() {
+        return whole(text, &column.kind);
     }
-    let read = text.chars().count() as u64;
-    let hidden = hides.then(|| hide_secrets(text));
+    let (read, is_prefix) = (text.chars().count() as u64, scalar.is_prefix);
     let text = hidden.as_deref().unwrap_or(text);
     let length = (length.unwrap_or(read) + hidden.as_ref().map_or(read, |text| text.chars().count() as u64))
         .saturating_sub(read);
@@ -60,7 +58,7 @@ pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
 fn whole(text: &str, kind: &Kind) -> Value {
     match kind {
         Kind::Json | Kind::Array(_) => {
-            serde_json::from_str(&quote_inexact_numbers(text)).map_or_else(|_| text.into(), |json| elements(json, kind))
+            parse_exactly(text.as_bytes()).map_or_else(|_| text.into(), |json| elements(json, kind))
         }
         _ => text.into(),
     }

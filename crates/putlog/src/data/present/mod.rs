@@ -1,7 +1,6 @@
 //! From rows to JSON.
 
 mod fit;
-mod json;
 mod labels;
 mod long;
 mod record;

@@ -53,6 +53,8 @@ pub(crate) struct Resource {
     pub columns: Vec<Column>,
     pub links: Vec<Link>,
     pub key: Vec<usize>,
+    /// Whether the key is the table's own, which a unique index finds.
+    pub has_unique_key: bool,
     pub label: Vec<usize>,
     /// What is exposed, in the order of a record.
     pub fields: Vec<Field>,
@@ -166,6 +168,13 @@ impl Resource {
             Field::Column(at) => self.columns[at].is_exposed,
             Field::Link(at) => self.links[at].is_exposed,
         }
+    }
+
+    pub fn label_hides_members(&self) -> bool {
+        self.label
+            .iter()
+            .map(|&at| &self.columns[at])
+            .any(|column| column.hides_members || column.hides_members_of_text)
     }
 
     /// Whether some caller sees only some of its rows.

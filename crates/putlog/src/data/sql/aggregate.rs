@@ -133,7 +133,8 @@ impl Levels {
     ) -> Result<(Part<'a>, SortKey<'a>), Error> {
         let dialect = writer.dialect;
         let Some((function, links, column)) = &measure.of else { return Ok(self.count("count(*)")) };
-        let (value, kind) = (root.join(writer, links)?.term(writer, column)?.value(), column.kind.stored());
+        let kind = column.kind.stored();
+        let value = dialect.measured(root.join(writer, links)?.term(writer, column)?.value(), kind);
         let is_float = matches!(kind, Kind::Float { .. });
         Ok(match function {
             Function::Distinct => self.count(&format!("count(DISTINCT {})", dialect.comparable(&value, kind))),

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     data::{
-        plan::{Condition, Test},
+        plan::{Condition, Pattern, Test},
         resource::Hop,
     },
     tool::Error,
@@ -50,7 +50,7 @@ pub(super) fn condition<'a>(
             test(writer, &term, wanted)
         }
         Condition::Label(pattern) => match label(writer, relation)? {
-            Some(label) => writer.dialect.matches(&mut writer.bindings, &label, pattern),
+            Some(label) => matches(writer, &label, pattern, relation.resource.label_hides_members()),
             None => NEVER.to_owned(),
         },
         Condition::Sql(sql) => relation.holds(writer, std::slice::from_ref(*sql))?.unwrap_or_else(|| ALWAYS.to_owned()),
@@ -62,14 +62,29 @@ pub(super) fn condition<'a>(
 }
 
 fn test(writer: &mut Writer<'_>, term: &Term<'_>, test: &Test) -> String {
-    let (dialect, bindings, kind) = (writer.dialect, &mut writer.bindings, &term.column.kind);
+    let (dialect, kind) = (writer.dialect, &term.column.kind);
     term.test(|value| match test {
         Test::Present => format!("{value} IS NOT NULL"),
         Test::OneOf(operands) if operands.is_empty() => NEVER.to_owned(),
-        Test::OneOf(operands) => dialect.one_of(bindings, value, kind.stored(), operands),
-        Test::Range(from, to) => format!("({})", dialect.range(bindings, value, kind, from.as_ref(), to.as_ref())),
-        Test::Matches(pattern) => dialect.matches(bindings, &dialect.text(value, kind), pattern),
+        Test::OneOf(operands) => dialect.one_of(&mut writer.bindings, value, kind.stored(), operands),
+        Test::Range(from, to) => {
+            format!("({})", dialect.range(&mut writer.bindings, value, kind, from.as_ref(), to.as_ref()))
+        }
+        Test::Matches(pattern) => {
+            matches(writer, &dialect.text(value, kind), pattern, term.column.hides_members_of_text)
+        }
     })
+}
+
+/// Where secret members are hidden, a match must lie outside them. Only the rows that match at all are asked that.
+fn matches(writer: &mut Writer<'_>, text: &str, pattern: &Pattern, hides_members: bool) -> String {
+    let (dialect, bindings) = (writer.dialect, &mut writer.bindings);
+    let stored = dialect.matches(bindings, text, pattern);
+    if !hides_members {
+        return stored;
+    }
+    let shown = dialect.without_secrets(bindings, text);
+    format!("({stored} AND {})", dialect.matches(bindings, &shown, pattern))
 }
 
 fn through<'a>(

@@ -96,6 +96,9 @@ pub(crate) trait Dialect: Send + Sync {
     /// Whether `text` holds the pattern, whatever the case and the database's locale.
     fn matches(&self, bindings: &mut Bindings, text: &str, pattern: &Pattern) -> String;
 
+    /// Text in which, if it is JSON, a control character stands for the value of each `SECRET_MEMBER`.
+    fn without_secrets(&self, bindings: &mut Bindings, text: &str) -> String;
+
     /// A term of `ORDER BY`, with nulls last.
     fn order(&self, value: &str, descending: bool, can_be_null: bool) -> String {
         format!("{value}{}{}", if descending { " DESC" } else { "" }, if can_be_null { " NULLS LAST" } else { "" })
@@ -124,6 +127,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// The first day of the period that holds a date or timestamp.
     fn period(&self, value: &str, kind: &Kind, period: Period) -> String;
 
+    /// A value as measures take it: null, where what is stored stands for none.
+    fn measured(&self, value: String, _: &Kind) -> String {
+        value
+    }
+
     /// The exact sum, for [`Self::read`] as a decimal, or as a float if `kind` is one.
     fn sum(&self, value: &str, _: &Kind) -> String {
         format!("sum({value})")
@@ -147,6 +155,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// Whether a page's rows are copied whole, so that long values must be cut before they get there.
     fn copies_pages(&self) -> bool {
         true
+    }
+
+    /// Whether a sort does much work for each column that it carries, even of a row that it then drops.
+    fn sorts_whole_rows(&self) -> bool {
+        false
     }
 
     /// Whether a statement's `settings` reach policies in the database.

@@ -70,6 +70,8 @@ pub(crate) struct Scalar<'a> {
     /// The whole length, which is null for a value that is short for sure.
     pub length: Option<usize>,
     pub window: TextWindow,
+    /// Whether the value was read from its start, whatever the window.
+    pub is_prefix: bool,
 }
 
 /// A cell that holds the `ids` and then the label of each of several records.

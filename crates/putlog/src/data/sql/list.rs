@@ -9,12 +9,12 @@ use super::{
     order::{SortKey, Stretch, order_by, stretches},
     projection::{Projection, all, any, filtered},
     record::Select,
-    relation::Relation,
+    relation::{Relation, Term},
 };
 use crate::{
     data::{
         plan::{LIST_TEXT_CHARS, ListPlan},
-        resource::{Field, Order},
+        resource::{Column, Field, Order},
         value::Kind,
     },
     tool::Error,
@@ -41,7 +41,12 @@ pub(crate) fn list<'a>(
 
     let page = select.page.unwrap_or_else(|| Projection::new(String::new()));
     let source = Source { plan, filter, keys: &keys, rows, skip };
-    let (inner, order) = (source.page(writer, &mut relation, &page, &outer_keys)?, order_by(writer, &outer_keys));
+    let inner = if source.sorts_keys_alone(writer) {
+        source.page_by_keys(writer, &mut relation, &page)?
+    } else {
+        source.page(writer, &mut relation, &page, &outer_keys)?
+    };
+    let order = order_by(writer, &outer_keys);
     let sql = [&select.cells.select(), " FROM (", &inner, ") ", &page.alias, &order].concat();
     Ok((sql, ListLayout { record, total, position }))
 }
@@ -113,6 +118,38 @@ struct Source<'p, 'a> {
 }
 
 impl<'a> Source<'_, 'a> {
+    /// The first sort key's column, if an index gives the rows in its order.
+    fn indexed(&self) -> Option<&'a Column> {
+        let Field::Column(at) = self.plan.order.first()?.field else { return None };
+        Some(&self.plan.resource.columns[at]).filter(|column| column.is_indexed && column.visible_when.is_empty())
+    }
+
+    fn sorts_keys_alone(&self, writer: &Writer<'_>) -> bool {
+        let resource = self.plan.resource;
+        let is_long_sort = resource.is_large && self.indexed().is_none();
+        writer.dialect.sorts_whole_rows() && is_long_sort && self.plan.is_keyed && resource.has_unique_key
+    }
+
+    /// Finds the page's keys first, and then reads just their rows.
+    fn page_by_keys(
+        &self,
+        writer: &mut Writer<'a>,
+        relation: &mut Relation<'a>,
+        page: &Projection,
+    ) -> Result<String, Error> {
+        let mut sorted = Projection::new(writer.alias());
+        let sorted_keys: Vec<SortKey<'_>> = self.keys.iter().map(|key| key.lifted(&mut sorted)).collect();
+        let key: Vec<String> = relation.join_terms(writer, &self.plan.resource.key)?.iter().map(Term::value).collect();
+        let sorted_key: Vec<String> = key.iter().map(|value| sorted.lift(value)).collect();
+        let keys = self.page(writer, relation, &sorted, &sorted_keys)?;
+        let (key, sorted_key, from) = (key.join(", "), sorted_key.join(", "), relation.from(writer));
+        Ok(format!(
+            "{} FROM {from} WHERE ({key}) IN (SELECT {sorted_key} FROM ({keys}) {})",
+            page.select(),
+            sorted.alias
+        ))
+    }
+
     fn page(
         &self,
         writer: &mut Writer<'a>,
@@ -120,14 +157,8 @@ impl<'a> Source<'_, 'a> {
         page: &Projection,
         outer_keys: &[SortKey<'_>],
     ) -> Result<String, Error> {
-        let (resource, after) = (self.plan.resource, &self.plan.start.after);
-        let indexed = self.plan.order.first().and_then(|order| match order.field {
-            Field::Column(at) => {
-                Some(&resource.columns[at]).filter(|column| column.is_indexed && column.visible_when.is_empty())
-            }
-            Field::Link(_) => None,
-        });
-        let indexed = indexed.map(|column| relation.term(writer, column)).transpose()?.map(|term| term.value());
+        let after = &self.plan.start.after;
+        let indexed = self.indexed().map(|column| relation.term(writer, column)).transpose()?.map(|term| term.value());
         let from = relation.from(writer);
         let select = |condition: String| {
             format!("{} FROM {from}{}", page.select(), filtered(&all([self.filter.clone(), condition])))

@@ -10,6 +10,7 @@ use super::{
     projection::NEVER,
 };
 use crate::data::{
+    catalog::secrets::SECRET_MEMBER,
     plan::Pattern,
     resource::Lexicon,
     value::{Cell, Choices, Kind, Period},
@@ -19,6 +20,8 @@ use crate::data::{
 const DECIMAL_DIGITS: i64 = 65;
 /// A limited aggregate still reads every row, so this many are sooner found one at a time.
 const FEW_ROWS: u64 = 4;
+/// On longer text, looking for secret members can exceed `regexp_time_limit`, which fails the statement.
+const LONGEST_FOR_ORACLES_REGEXP: u64 = 1_500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mysql {
@@ -139,6 +142,22 @@ impl Dialect for Mysql {
             false => format!("LOWER(UPPER({} COLLATE utf8mb4_unicode_520_ci)) COLLATE utf8mb4_bin", unicode(text)),
         };
         format!("{} LIKE {} ESCAPE '!'", folded(text), folded(&bindings.bind(like(&pattern.text, pattern.at_start))))
+    }
+
+    fn without_secrets(&self, bindings: &mut Bindings, text: &str) -> String {
+        let (text, member) = (
+            format!("({} COLLATE utf8mb4_bin)", unicode(text)),
+            unicode(&bindings.bind(SECRET_MEMBER.as_str().into())),
+        );
+        let replaced =
+            |with: &str| format!("REGEXP_REPLACE({text}, {member}, CONCAT('{with}', CHAR(1 USING utf8mb4)))");
+        let replaced = match self {
+            Self::MariaDb => replaced(r"\\1"),
+            Self::Oracle => {
+                format!("IF(CHAR_LENGTH({text}) <= {LONGEST_FOR_ORACLES_REGEXP}, {}, NULL)", replaced("$1"))
+            }
+        };
+        format!(r"IF({text} LIKE '%{{%' AND {text} REGEXP '^\\s*[\\[{{]', {replaced}, {text})")
     }
 
     // Nulls are the smallest of values.

@@ -1,5 +1,6 @@
 use super::{Bindings, Dialect, Gather, dialect::like};
 use crate::data::{
+    catalog::secrets::SECRET_MEMBER,
     plan::Pattern,
     resource::Lexicon,
     value::{Cell, Kind, Period},
@@ -75,6 +76,13 @@ impl Dialect for Postgres {
         format!("({text} COLLATE \"C\") ~ {}", bindings.bind(Cell::Text(expression)))
     }
 
+    fn without_secrets(&self, bindings: &mut Bindings, text: &str) -> String {
+        let (text, member) = (format!("({text} COLLATE \"C\")"), bindings.bind(SECRET_MEMBER.as_str().into()));
+        format!(
+            r"CASE WHEN {text} LIKE '%{{%' AND {text} ~ '^\s*[\[{{]' THEN regexp_replace({text}, {member}, E'\\1\x01', 'g') ELSE {text} END"
+        )
+    }
+
     fn read(&self, value: &str, kind: &Kind) -> String {
         match kind {
             Kind::Integer { .. } | Kind::Float { .. } | Kind::Boolean | Kind::Binary | Kind::BinaryKey => {
@@ -136,6 +144,10 @@ impl Dialect for Postgres {
     }
 
     fn has_row_security(&self) -> bool {
+        true
+    }
+
+    fn sorts_whole_rows(&self) -> bool {
         true
     }
 

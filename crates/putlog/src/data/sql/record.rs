@@ -104,10 +104,11 @@ impl Select {
         let is_short = column.max_length.is_some_and(|most| u64::from(most) <= window.whole_up_to());
         if !kind.is_unbounded() || column.is_identifier || is_short {
             let value = self.made_from(writer, &value, |value| dialect.read(value, kind));
-            return Part::Value(Scalar { column, value, length: None, window });
+            return Part::Value(Scalar { column, value, length: None, window, is_prefix: false });
         }
         let is_binary = *kind == Kind::Binary;
-        let (offset, chars, whole_up_to) = match Scalar::prefix(column, window) {
+        let prefix = prefix(column, window);
+        let (offset, chars, whole_up_to) = match prefix {
             Some(prefix) => (None, prefix, prefix),
             None => (
                 (window.offset > 0).then(|| {
@@ -137,6 +138,7 @@ impl Select {
             value: self.made_from(writer, &value, cut),
             length: Some(self.made_from(writer, &value, length)),
             window,
+            is_prefix: prefix.is_some(),
         })
     }
 
@@ -238,14 +240,12 @@ impl Select {
     }
 }
 
-impl Scalar<'_> {
-    /// How much is read from the start, for values that only Putlog can cut: JSON, whose secrets must be replaced first,
-    /// and bytes, which may turn out to be text.
-    pub fn prefix(column: &Column, window: TextWindow) -> Option<u64> {
-        let wanted = (window.offset + window.chars).next_power_of_two();
-        // Text may be JSON too, which only its start can tell.
-        let may_be_json = column.hides_members_of_text && (1..LONGEST_JSON_IN_TEXT).contains(&window.offset);
-        let is_prefix = may_be_json || matches!(column.kind, Kind::Json | Kind::Array(_) | Kind::Binary);
-        is_prefix.then_some((wanted * 4).min(i32::MAX as u64))
-    }
+/// How much is read from the start, for values that only Putlog can cut: JSON, whose secrets must be replaced first,
+/// and bytes, which may turn out to be text.
+fn prefix(column: &Column, window: TextWindow) -> Option<u64> {
+    let wanted = (window.offset + window.chars).next_power_of_two();
+    // Text may be JSON too, which only its start can tell.
+    let may_be_json = column.hides_members_of_text && (1..LONGEST_JSON_IN_TEXT).contains(&window.offset);
+    let is_prefix = may_be_json || matches!(column.kind, Kind::Json | Kind::Array(_) | Kind::Binary);
+    is_prefix.then_some((wanted * 4).min(i32::MAX as u64))
 }

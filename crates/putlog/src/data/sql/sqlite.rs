@@ -92,8 +92,7 @@ impl Dialect for Sqlite {
             if let Bound::Included(end) | Bound::Excluded(end) = bound { Some(end.clone()) } else { None }
         };
         let wider = kind.is_dated().then(|| stored_between(value, end(&from), end(&to)) + " AND ");
-        // Imports leave `''` for a missing number or date, which sorts outside all of them.
-        let is_filled = if is_number_or_time(kind) { format!(" AND {value} <> ''") } else { String::new() };
+        let is_filled = is_filled(value, kind).map(|test| format!(" AND {test}")).unwrap_or_default();
         wider.unwrap_or_default() + &range(&self.comparable(value, kind), from, to) + &is_filled
     }
 
@@ -114,6 +113,10 @@ impl Dialect for Sqlite {
         )
     }
 
+    fn without_secrets(&self, _: &mut Bindings, text: &str) -> String {
+        format!("CASE WHEN instr({text}, '{{') THEN putlog_without_secrets({text}) ELSE {text} END")
+    }
+
     fn read(&self, value: &str, _: &Kind) -> String {
         value.to_owned()
     }
@@ -126,28 +129,18 @@ impl Dialect for Sqlite {
         if *kind == Kind::BinaryKey { format!("hex({value})") } else { value.to_owned() }
     }
 
-    // `substr` would turn a stored number into text.
+    // SQLite's own `substr` and `length` stop at a NUL. A slice would turn a stored number into text.
     fn slice(&self, value: &str, _: bool, offset: &str, length: u64) -> String {
-        match offset {
-            "0" => {
-                let most = &length.to_string();
-                [
-                    "CASE WHEN octet_length(",
-                    value,
-                    ") > ",
-                    most,
-                    " THEN substr(",
-                    value,
-                    ", 1, ",
-                    most,
-                    ") ELSE ",
-                    value,
-                    " END",
-                ]
-                .concat()
-            }
-            _ => format!("substr({value}, {offset} + 1, {length})"),
+        let slice = format!("putlog_slice({value}, {offset}, {length})");
+        if offset == "0" {
+            format!("CASE WHEN octet_length({value}) > {length} THEN {slice} ELSE {value} END")
+        } else {
+            slice
         }
+    }
+
+    fn length(&self, text: &str) -> String {
+        format!("putlog_length({text})")
     }
 
     fn gather(&self, Gather { items, from, order, limit }: Gather) -> String {
@@ -164,6 +157,10 @@ impl Dialect for Sqlite {
         format!("putlog_period({value}, {})", period as u8)
     }
 
+    fn measured(&self, value: String, kind: &Kind) -> String {
+        is_filled(&value, kind).map(|test| format!("CASE WHEN {test} THEN {value} END")).unwrap_or(value)
+    }
+
     fn sum(&self, value: &str, kind: &Kind) -> String {
         if matches!(kind, Kind::Float { .. }) { format!("sum({value})") } else { format!("putlog_sum({value})") }
     }
@@ -173,7 +170,6 @@ impl Dialect for Sqlite {
     }
 
     fn extreme(&self, function: &str, value: &str, kind: &Kind) -> String {
-        let value = &if is_number_or_time(kind) { format!("nullif({value}, '')") } else { value.to_owned() };
         match kind {
             Kind::Timestamp { .. } => format!("{function}(putlog_zoned_moment({value}))"),
             _ => format!("{function}({})", self.comparable(value, kind)),
@@ -196,8 +192,12 @@ pub(crate) fn fold(text: &str) -> String {
     text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
 }
 
-fn is_number_or_time(kind: &Kind) -> bool {
-    kind.is_number() || kind.is_dated() || *kind == Kind::Time
+/// Imports leave `''` or a word for a missing number or date. Those sort outside all real ones, and add up as 0.
+fn is_filled(value: &str, kind: &Kind) -> Option<String> {
+    if kind.is_number() {
+        return Some(format!("{value} = CAST({value} AS NUMERIC)"));
+    }
+    (kind.is_dated() || *kind == Kind::Time).then(|| format!("{value} <> ''"))
 }
 
 fn number(operand: &Cell) -> Option<Cell> {

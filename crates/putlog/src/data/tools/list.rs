@@ -3,6 +3,7 @@ use serde_json::Value;
 use super::{Session, views};
 use crate::{
     data::{
+        catalog::members::holds_secret,
         driver::Row,
         plan::{self, Given, LIST_TEXT_CHARS, ListPlan, Position},
         present::Paging,
@@ -53,11 +54,13 @@ async fn sort_values<'a>(session: &mut Session<'a>, plan: &ListPlan<'a>) -> Resu
     Ok(cells.iter().map(|&at| row[at].clone()).collect())
 }
 
-/// Whether a row's sort values were read whole, and are its own.
+/// Whether a row's sort values were read whole, are its own, and may be shown.
 fn marks_place(plan: &ListPlan<'_>, row: &Row, cells: &[usize]) -> bool {
     let is_exact = |(place, &at): (usize, &usize)| match &row[at] {
         Cell::Text(text) => {
-            text.chars().count() as u64 <= LIST_TEXT_CHARS && !text.contains(char::REPLACEMENT_CHARACTER)
+            text.chars().count() as u64 <= LIST_TEXT_CHARS
+                && !text.contains(char::REPLACEMENT_CHARACTER)
+                && !holds_secret(text)
         }
         Cell::Bytes(bytes) => bytes.len() as u64 <= LIST_TEXT_CHARS,
         // SQLite lets several rows have a null key.

@@ -1,7 +1,10 @@
-//! What SQLite lacks to be exact: one spelling of a moment, decimal sums, and case beyond ASCII.
+//! What SQLite lacks to be exact: one spelling of a moment, decimal sums, case beyond ASCII, and text past a NUL.
+
+use std::sync::LazyLock;
 
 use bigdecimal::BigDecimal;
 use jiff::ToSpan;
+use regex::Regex;
 use rusqlite::{
     Connection, Result,
     functions::{Aggregate, Context, FunctionFlags},
@@ -10,6 +13,7 @@ use rusqlite::{
 
 use super::{cell, value};
 use crate::data::{
+    catalog::{members::may_be_json, secrets::SECRET_MEMBER},
     sql::sqlite::fold,
     value::{Cell, Moment, Period, time_of_day},
 };
@@ -54,6 +58,25 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
         }
         let text = fold(&String::from_utf8_lossy(text));
         Ok(if call.get(2)? { text.starts_with(pattern) } else { text.contains(pattern) })
+    })?;
+    connection.create_scalar_function("putlog_without_secrets", 1, flags, |call| {
+        static MEMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(&SECRET_MEMBER).expect("a tested constant"));
+        let text = cell(call.get_raw(0)).text();
+        Ok(if may_be_json(&text) { MEMBER.replace_all(&text, "$1\x01").into_owned() } else { text })
+    })?;
+    connection.create_scalar_function("putlog_length", 1, flags, |call| {
+        Ok(match cell(call.get_raw(0)) {
+            Cell::Bytes(bytes) => bytes.len() as i64,
+            other => other.text().chars().count() as i64,
+        })
+    })?;
+    connection.create_scalar_function("putlog_slice", 3, flags, |call| {
+        let (offset, length) = (call.get::<u32>(1)? as usize, call.get::<u32>(2)? as usize);
+        Ok(value(match cell(call.get_raw(0)) {
+            Cell::Null => Cell::Null,
+            Cell::Bytes(bytes) => Cell::Bytes(bytes.into_iter().skip(offset).take(length).collect()),
+            other => Cell::Text(other.text().chars().skip(offset).take(length).collect()),
+        }))
     })?;
     connection.create_aggregate_function("putlog_sum", 1, flags, Sum)?;
     connection.create_aggregate_function("putlog_gather", -1, flags, Gather)

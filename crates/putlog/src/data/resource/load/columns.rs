@@ -50,7 +50,7 @@ impl Loader<'_> {
             resource.columns[at].is_nullable &= draft.settings.key.is_none();
             resource.columns[at].identifies();
         }
-        resource.key = key;
+        (resource.has_unique_key, resource.key) = (draft.settings.key.is_none() && !key.is_empty(), key);
     }
 
     fn add_computed(&mut self, draft: &Draft<'_>, name: &str, sql: &str, settings: &settings::Column) {

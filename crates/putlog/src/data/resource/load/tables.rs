@@ -141,6 +141,7 @@ impl<'a> Loader<'a> {
             columns: Vec::new(),
             links: Vec::new(),
             key: Vec::new(),
+            has_unique_key: false,
             label: Vec::new(),
             fields: Vec::new(),
             access: settings.roles.clone().unwrap_or_default(),

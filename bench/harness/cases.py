@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from .engines import Database
+from .engines import Database, Mysql
 from .helpdesk import EPOCH
 from .settings import Json
 
 PAGE = 15
 COUNT_CAP = 100_000
 RECORD = "t.*, (SELECT name FROM customers WHERE id = t.customer_id), (SELECT name FROM users WHERE id = t.assignee_id)"
-COMMENTS = "(SELECT count(*) FROM comments WHERE ticket_id = {}.id)"
+WITH_COMMENTS = "tickets t LEFT JOIN comments c ON c.ticket_id = t.id"
 # What the cases with `extended` need. It would add to every other case's work.
 EXTENSION = {
     "columns": {
         "priority": {"enum": {"urgent": 4, "high": 3, "normal": 2, "low": 1}},
         "is_assigned": {"sql": "assignee_id IS NOT NULL", "type": "boolean"},
-        "comment_count": {"sql": COMMENTS.format("tickets"), "type": "integer"},
+        "comment_count": {"sql": "(SELECT count(*) FROM comments WHERE ticket_id = tickets.id)", "type": "integer"},
     },
     "list": {
         "columns": ["case_number", "subject", "status", "priority", "customer", "assignee", "created_at", "amount"]
@@ -120,27 +120,33 @@ def sorts() -> Iterator[Case]:
     yield Case(
         "Sort by indexed nullable key", {"sort": "assignee_id"}, by_keys(assigned, capped("tickets"), "k.v, k.id")
     )
-    joined = "tickets t JOIN customers c ON c.id = t.customer_id"
+    # Only the first customers who have tickets can be on the first page.
+    has_tickets = "EXISTS (SELECT 1 FROM tickets WHERE customer_id = c.id)"
+    first = f"SELECT name FROM customers c WHERE {has_tickets} ORDER BY name LIMIT {PAGE}"
+    joined = f"customers c JOIN tickets t ON t.customer_id = c.id WHERE c.name <= (SELECT max(name) FROM ({first}) f)"
     yield Case("Sort by a belongs-to's label", {"sort": "customer"}, sorted_by("c.name", joined))
     yield Case("Sort by enum", {"sort": "priority"}, sorted_by("priority"), extended=True)
     yield Case("Sort by computed boolean", {"sort": "is_assigned"}, sorted_by("assignee_id IS NOT NULL"), extended=True)
-    yield Case("Sort by a collection's size", {"sort": "comment_count"}, sorted_by(COMMENTS.format("t")), extended=True)
+    size = sorted_by("count(c.ticket_id)", f"{WITH_COMMENTS} GROUP BY t.id")
+    yield Case("Sort by a collection's size", {"sort": "comment_count"}, size, extended=True)
 
 
 def paths() -> Iterator[Case]:
+    def through(name: str, arguments: Json, children: str) -> Case:
+        keys = f"SELECT DISTINCT ticket_id AS id FROM {children}"
+        in_one_pass = by_keys(f"SELECT id, count(*) OVER () AS n FROM ({keys}) d ORDER BY id", "k.n")
+        in_two = by_keys(f"{keys} ORDER BY 1", f"(SELECT count(*) FROM ({keys} LIMIT {COUNT_CAP + 1}) c)")
+        return Case(name, arguments, in_one_pass, or_sql=[in_two])
+
     customer = "customer_id IN (SELECT id FROM customers WHERE name = 'Customer 7')"
     named = where("customer.name", "equal", "Customer 7")
     yield Case("Path through a belongs-to", named, one_scan(customer), or_sql=[listing(customer)])
-    tagged = "SELECT ticket_id FROM ticket_tags WHERE tag_id IN (SELECT id FROM tags WHERE name = 'Tag 7')"
-    distinct = (
-        f"SELECT id, count(*) OVER () AS n FROM (SELECT DISTINCT ticket_id AS id FROM ({tagged}) a) b ORDER BY id"
-    )
-    tag = where("tags.name", "equal", "Tag 7")
-    yield Case("Path through a many-to-many", tag, by_keys(distinct, "k.n"), or_sql=[listing(f"id IN ({tagged})")])
-    commented = "SELECT ticket_id FROM comments WHERE author_id = 8"
-    yield Case("Path through a has-many", where("comments.author", "equal", 8), one_scan(f"id IN ({commented})"))
+    tagged = "ticket_tags WHERE tag_id IN (SELECT id FROM tags WHERE name = 'Tag 7')"
+    yield through("Path through a many-to-many", where("tags.name", "equal", "Tag 7"), tagged)
+    yield through("Path through a has-many", where("comments.author", "equal", 8), "comments WHERE author_id = 8")
+    silent = f"{WITH_COMMENTS} WHERE c.ticket_id IS NULL"
     yield Case(
-        "Has none", where("comments", "null"), listing("NOT EXISTS (SELECT 1 FROM comments WHERE ticket_id = t.id)")
+        "Has none", where("comments", "null"), by_keys(f"SELECT t.id FROM {silent} ORDER BY t.id", capped(silent))
     )
 
 
@@ -165,7 +171,8 @@ def aggregates(db: Database) -> Iterator[Case]:
     )
     counts = "(SELECT customer_id, count(*) AS n FROM tickets GROUP BY 1) t JOIN customers c ON c.id = t.customer_id"
     yield case("Count by a path", "customer.name", "count", grouped("c.name", "sum(t.n)", source=counts))
-    top = grouped("customer_id", "sum(amount)", "2 DESC, 1")
+    # Adding 0 keeps the database from following the index all over the table.
+    top = grouped("customer_id + 0", "sum(amount)", "2 DESC, 1")
     labelled = f"SELECT g, (SELECT name FROM customers WHERE id = g), m, n FROM ({top}) s ORDER BY m DESC, g"
     yield case("Top customers by a sum", "customer", "sum:amount", labelled, sort="sum:amount", sort_direction="desc")
 
@@ -176,10 +183,13 @@ def pages(db: Database) -> Iterator[Case]:
         value, key = db.run(f"SELECT {column}, id FROM tickets t ORDER BY {order} LIMIT 1 OFFSET {number * PAGE - 1}")[
             0
         ]
-        ties, later = page(f"{column} = '{value}' AND id > {key}"), page(f"{column} > '{value}'", order)
-        rows = (
-            page(f"id > {key}") if column == "id" else f"SELECT * FROM ({ties}) a UNION ALL SELECT * FROM ({later}) b"
-        )
+        ties, later = f"{column} = '{value}' AND id > {key}", f"{column} > '{value}'"
+        if column == "id":
+            rows = page(f"id > {key}")
+        elif isinstance(db, Mysql):
+            rows = page(f"{ties} OR {later}", order)
+        else:
+            rows = f"SELECT * FROM ({page(ties)}) a UNION ALL SELECT * FROM ({page(later, order)}) b"
         sql = f"SELECT {RECORD} FROM ({rows}) t ORDER BY {order} LIMIT {PAGE}"
         return Case(name, {"sort": column}, sql, after_page=number)
 

@@ -185,4 +185,4 @@ class Putlog:
 
     def explain(self, tool: str, arguments: Json) -> str:
         """The statements and their plans, without the result."""
-        return self.call(tool, arguments, "--explain").decode().rsplit("\n{\n", 1)[0]
+        return self.call(tool, arguments, "--explain").decode().rstrip().rpartition("\n")[0]

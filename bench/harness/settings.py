@@ -5,7 +5,7 @@ import tempfile
 from typing import Any
 
 Json = dict[str, Any]
-LIMITS = {"calls_per_second": "unlimited", "timeout_ms": 60000}
+LIMITS = {"calls_per_second": "unlimited", "timeout_ms": 30000}
 CALLER = {"id": 9, "clearance": 9, "customer_id": 7}
 SCRATCH = tempfile.TemporaryDirectory(prefix="putlog-bench.")
 

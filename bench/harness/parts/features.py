@@ -70,7 +70,8 @@ def results(db: Database, options: Namespace) -> Iterator[tuple[str, Cells]]:
                 )
             except (Refused, answers.Mismatch) as cause:
                 say(cause)
-                yield case.name, {db.engine: "**failed**", "Its SQL": ""}
+                outcome = "timed out" if "timeout" in str(cause) else "failed"
+                yield case.name, {db.engine: f"**{outcome}**", "Its SQL": ""}
 
 
 def run(databases: list[Database], options: Namespace) -> None:

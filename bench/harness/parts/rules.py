@@ -72,7 +72,7 @@ def results(db: Database, options: Namespace) -> Iterator[tuple[str, Cells]]:
             assert replies[0] == replies[1], f"{case.name}: the answers differ: {replies}"
             without, under = race(calls, options.seconds * 3)
         cost = under / without - 1
-        yield case.name, {db.engine: figure(without), "Rules add": bold_if(cost > GOAL, f"{cost:.0%}")}
+        yield case.name, {db.engine: figure(without), "Rules add": bold_if(cost > GOAL, f"{cost:z.0%}")}
 
 
 def run(databases: list[Database], options: Namespace) -> None:

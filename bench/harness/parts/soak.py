@@ -14,7 +14,7 @@ from ..settings import Json, config_file, helpdesk
 
 GOAL_MIB = 25
 SAMPLES = 10
-SECONDS = 3
+SECONDS = 5
 SCALARS = ["case_number", "subject", "status", "priority", "created_at", "amount"]
 COLUMNS = [*SCALARS, "customer", "assignee", "comments", "tags"]
 CONDITIONS = [
@@ -52,7 +52,7 @@ def results(db: Database, total: int) -> Iterator[list[str]]:
         yield ["0", f"{server.resident_mib():.1f}"]
         while done < total:
             # New shapes in each burst, so that the statement caches keep turning over.
-            calls = [(tool, json.dumps(arguments)) for _ in range(40) for tool, arguments in shapes(dice, db.size)]
+            calls = [(tool, json.dumps(arguments)) for _ in range(12) for tool, arguments in shapes(dice, db.size)]
             done += wrk.load(server, calls, SECONDS)[0]
             resident = server.resident_mib()
             if done * SAMPLES // total > shown:

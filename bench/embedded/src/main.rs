@@ -10,7 +10,11 @@ use std::{
 
 use putlog::{Call, Caller, Putlog, Registry, tool::Object};
 use tokio::net::TcpListener;
-use tracing_subscriber::fmt;
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    fmt,
+    prelude::*,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -21,7 +25,12 @@ type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 #[tokio::main]
 async fn main() -> Outcome {
-    fmt().with_writer(io::stderr).with_ansi(false).with_env_filter("putlog=info").init();
+    fmt()
+        .with_writer(io::stderr)
+        .with_ansi(false)
+        .finish()
+        .with(Targets::new().with_target("putlog", LevelFilter::INFO))
+        .init();
     let arguments: Vec<String> = env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let [config, database, command @ ..] = &arguments[..] else { return Err(USAGE.into()) };

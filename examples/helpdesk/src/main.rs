@@ -9,6 +9,10 @@ mod tools;
 mod views;
 
 use std::{env, error::Error, net::Ipv4Addr, path::PathBuf};
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    prelude::*,
+};
 
 use axum::{
     Router,
@@ -23,7 +27,8 @@ use crate::db::Db;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_env_filter("warn,putlog::audit=info").init();
+    let logged = Targets::new().with_default(LevelFilter::WARN).with_target("putlog::audit", LevelFilter::INFO);
+    tracing_subscriber::fmt().with_writer(std::io::stderr).finish().with(logged).init();
     let port: u16 = env::var("PORT").map_or(Ok(3000), |port| port.parse()).map_err(|_| "PORT must be a port number")?;
     let scratch = tempfile::tempdir()?;
     let path = env::var_os("HELPDESK_DATABASE").map_or_else(|| scratch.path().join("helpdesk.db"), PathBuf::from);

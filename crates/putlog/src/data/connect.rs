@@ -28,8 +28,10 @@ pub(crate) async fn connect(
     SetupError::unless_empty(settings.limits.mistakes())?;
     let opened = database.reveal().and_then(|database| driver::open(&database, folder, settings.limits));
     let driver: Arc<dyn Driver> = opened.map_err(|mistake| mistake.at(["database"]))?.into();
-    // The inflector compiles its rules on first use, which takes as long as reading a catalog. The two overlap.
-    tokio::task::spawn_blocking(|| names::singular(&names::plural("table")));
+    // The inflector compiles its rules on first use, which takes as long as reading a catalog. They all overlap.
+    for inflect in [names::plural, names::singular] {
+        tokio::task::spawn_blocking(move || inflect("table"));
+    }
     let pool = Pool::new(driver.clone(), settings.limits);
     let (catalog, dialect) = driver.introspect(&pool, schemas).await?;
 

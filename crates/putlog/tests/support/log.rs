@@ -1,6 +1,7 @@
 //! What Putlog logs during a test, kept for each thread apart.
 
 use std::{cell::RefCell, io::Write};
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 use serde_json::Value;
 
@@ -22,8 +23,9 @@ pub(super) fn capture() {
     tracing_subscriber::fmt()
         .json()
         .flatten_event(true)
-        .with_env_filter("putlog=info")
         .with_writer(|| ThreadLog)
+        .finish()
+        .with(Targets::new().with_target("putlog", tracing::Level::INFO))
         .init();
 }
 

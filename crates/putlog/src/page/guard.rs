@@ -1,23 +1,19 @@
 //! What stands in front of an action's route.
 
-use axum::{
-    Json,
-    body::{Body, Bytes, to_bytes},
-    extract::Request,
-    http::{StatusCode, request::Parts},
-    middleware::Next,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::Request, http::request::Parts, middleware::Next, response::Response};
 use serde_json::Value;
 
-use super::{origin::is_foreign, replay::KEY_HEADER, site::Site};
+use super::{
+    TOOL_HEADER,
+    origin::is_foreign,
+    refusal::{cross_site, read_body, refuse},
+    replay::{KEY_HEADER, Key},
+    site::Site,
+};
 use crate::{
     action::{Agent, Encoding, Route},
-    tool::{Audit, Call, Code, Error, Limits, Object, Surface},
+    tool::{Audit, Call, Object, Surface},
 };
-
-/// The runtime names the tool in this header.
-const TOOL_HEADER: &str = "putlog-tool";
 
 pub(super) async fn guard(site: &Site, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
@@ -51,7 +47,7 @@ pub(super) async fn guard(site: &Site, request: Request, next: Next) -> Response
             refuse(refusal)
         }
         Ok(body) => {
-            let key = is_write.then(|| super::replay::Key::of(&head, &body)).flatten();
+            let key = is_write.then(|| Key::of(&head, &body)).flatten();
             site.replay.once(key, audited(call, next.run(Request::from_parts(head, body.into())))).await
         }
     }
@@ -77,22 +73,4 @@ fn argument_names(route: &Route, head: &Parts, body: &[u8]) -> Object {
         None => {}
     }
     names.into_iter().map(|name| (name, Value::Null)).collect()
-}
-
-/// A request that is turned away before anything runs.
-pub(super) type Refusal = (StatusCode, Error);
-
-pub(super) fn cross_site() -> Refusal {
-    (StatusCode::FORBIDDEN, Error::new(Code::Forbidden, "Requests from another site's pages are refused."))
-}
-
-pub(super) async fn read_body(body: Body) -> Result<Bytes, Refusal> {
-    to_bytes(body, Limits::REQUEST_BYTES).await.map_err(|_| {
-        let message = format!("The request must arrive whole, in at most {} bytes.", Limits::REQUEST_BYTES);
-        (StatusCode::PAYLOAD_TOO_LARGE, Error::invalid(message))
-    })
-}
-
-pub(super) fn refuse((status, error): Refusal) -> Response {
-    (status, Json(error.to_json())).into_response()
 }

@@ -29,6 +29,7 @@ mod guard;
 mod helper;
 mod manifest;
 mod origin;
+mod refusal;
 mod relay;
 mod replay;
 mod settings;
@@ -39,3 +40,6 @@ pub use settings::Pages;
 
 /// The runtime: one ES module with no dependency. [`Pages::mount`] serves it.
 pub const RUNTIME: &str = include_str!("runtime.js");
+
+/// The runtime names the tool in this header.
+const TOOL_HEADER: &str = "putlog-tool";

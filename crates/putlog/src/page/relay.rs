@@ -10,8 +10,8 @@ use axum::{
 };
 
 use super::{
-    guard::{Refusal, cross_site, read_body},
     origin::is_foreign,
+    refusal::{Refusal, cross_site, read_body},
     replay::Key,
     site::Site,
 };

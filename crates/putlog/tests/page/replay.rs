@@ -62,6 +62,22 @@ async fn only_the_very_same_request_is_a_replay() {
     }
 }
 
+#[tokio::test]
+async fn only_the_runtimes_replay_may_differ_in_other_headers() {
+    let app = app(Pages::new(), &Arc::default());
+    let (key, tool) = (("idempotency-key", "1"), ("putlog-tool", "post"));
+    let requests = [
+        ("POST /notes", [key, ("x-api-key", "ada"), ("host", "a.test")], "1"),
+        ("POST /notes", [key, ("x-api-key", "bram"), ("host", "a.test")], "2"),
+        ("POST /notes", [key, ("x-api-key", "ada"), ("host", "b.test")], "3"),
+        ("POST /notes", [key, tool, ("x-request-id", "a")], "4"),
+        ("POST https://a.test/notes", [key, tool, ("x-request-id", "b")], "4"),
+    ];
+    for (line, headers, expected) in requests {
+        assert_eq!(send(&app, line, &headers, "").await.text, expected, "{line} {headers:?}");
+    }
+}
+
 /// The first client goes while its write runs. Its replay reaches `second` before the write ends.
 async fn overlap(first: &Router, second: &Router, writes: &Writes) -> [Answer; 2] {
     let key = rand::random::<u128>().to_string();

@@ -5,10 +5,10 @@ mod memory;
 mod redis;
 mod reply;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::{
-    http::{StatusCode, header, request::Parts},
+    http::{HeaderName, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use futures_util::FutureExt;
@@ -19,7 +19,7 @@ use self::{
     memory::{Claim, Memory},
     reply::Reply,
 };
-use super::guard::refuse;
+use super::{TOOL_HEADER, refusal::refuse};
 use crate::tool::{Code, Error};
 
 pub(super) const KEY_HEADER: &str = "idempotency-key";
@@ -35,15 +35,24 @@ impl Key {
     /// `None` for a request without an `Idempotency-Key`.
     pub fn of(head: &Parts, body: &[u8]) -> Option<Self> {
         head.headers.get(KEY_HEADER)?;
-        let uri = head.uri.to_string();
-        let headers = [KEY_HEADER, header::COOKIE.as_str(), header::AUTHORIZATION.as_str()].map(|name| {
-            // HTTP/2 splits cookies over several fields, and a replay may come by either version.
-            head.headers.get_all(name).iter().map(|value| value.as_bytes()).collect::<Vec<_>>().join(&b"; "[..])
-        });
+        // The runtime's keys are random. Another client's may be `1`, with its credentials in any header.
+        let is_runtime = head.headers.contains_key(TOOL_HEADER);
+        let names: BTreeSet<&str> = match is_runtime {
+            true => [KEY_HEADER, header::COOKIE.as_str(), header::AUTHORIZATION.as_str()].into(),
+            false => head.headers.keys().map(HeaderName::as_str).collect(),
+        };
         let mut hash = Sha256::new();
-        for part in [head.method.as_str().as_bytes(), uri.as_bytes(), body, &headers[0], &headers[1], &headers[2]] {
+        let mut add = |part: &[u8]| {
             hash.update((part.len() as u64).to_le_bytes());
             hash.update(part);
+        };
+        // A replay may come by either version of HTTP, and HTTP/2 puts the host in the URI and splits cookies up.
+        let target = head.uri.path_and_query().map_or("", |target| target.as_str());
+        [head.method.as_str().as_bytes(), target.as_bytes(), body].into_iter().for_each(&mut add);
+        add(head.uri.host().filter(|_| !is_runtime).unwrap_or_default().as_bytes());
+        for name in names {
+            add(name.as_bytes());
+            add(&head.headers.get_all(name).iter().map(|value| value.as_bytes()).collect::<Vec<_>>().join(&b"; "[..]));
         }
         Some(Self(hash.finalize().into()))
     }

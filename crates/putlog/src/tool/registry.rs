@@ -134,15 +134,19 @@ impl Tools {
             Error { code: Code::UnknownTool, ..Error::unknown("tool", &call.tool, names) }
         })?;
         let timeout = tool.timeout().unwrap_or(self.limits.timeout());
-        let output = tokio::time::timeout(timeout, AssertUnwindSafe(tool.call(call)).catch_unwind())
-            .await
-            .map_err(|_| Error::timeout())?
-            .map_err(|_| Error::internal(format!("the tool `{}` panicked", tool.name())))??;
-        if output.text.len() > self.limits.result_bytes as usize {
-            let message = format!("The result is over the limit of {} bytes.", self.limits.result_bytes);
-            return Err(Error::new(Code::ResultTooLarge, message).hint("Ask for less at a time."));
-        }
-        Ok(output)
+        let running = tokio::time::timeout(timeout, AssertUnwindSafe(tool.call(call)).catch_unwind());
+        let unsure = "Its change may have been made: check before you try again.";
+        let (error, hint_for_write) = match running.await {
+            Ok(Ok(Ok(output))) if output.text.len() > self.limits.result_bytes as usize => {
+                let message = format!("The result is over the limit of {} bytes.", self.limits.result_bytes);
+                let error = Error::new(Code::ResultTooLarge, message).hint("Ask for less at a time.");
+                (error, "The tool has run to its end, so another call would repeat any change that it made.")
+            }
+            Ok(Ok(result)) => return result,
+            Ok(Err(_)) => (Error::internal(format!("the tool `{}` panicked", tool.name())), unsure),
+            Err(_) => (Error::timeout(), unsure),
+        };
+        Err(if tool.definition(&call.caller).annotations.read_only_hint { error } else { error.hint(hint_for_write) })
     }
 }
 

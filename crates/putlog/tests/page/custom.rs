@@ -144,3 +144,17 @@ async fn a_type_that_a_client_would_refuse_stops_the_start() {
     check::<Tree>("contains itself").await;
     check::<Kebab>("`zip-code` must be").await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_has_run_is_not_told_to_try_again() {
+    for is_read_only in [false, true] {
+        let large = Custom::new("large", "A tool.", |_, ()| async { Ok("x".repeat(60_000)) });
+        let slow = Custom::new("slow", "A tool.", |_, ()| pending::<Result<(), Error>>());
+        let putlog = Putlog::new().with(large.read_only_hint(is_read_only)).with(slow.read_only_hint(is_read_only));
+        let registry = putlog.build().await.unwrap();
+        for (tool, words) in [("large", "would repeat"), ("slow", "may have been made")] {
+            let error = registry.call(putlog::Call::new(tool, Caller::anonymous())).await.unwrap_err();
+            assert_eq!(error.hint.unwrap().contains(words), !is_read_only, "{tool}");
+        }
+    }
+}

@@ -109,3 +109,15 @@ fn a_file_as_people_type_it_means_what_a_clean_one_does() {
         json!([{"id": 2, "unit_price": "9.00"}, {"id": 1, "unit_price": "2.50"}]),
     );
 }
+
+#[test]
+fn a_named_placeholder_never_takes_another_value() {
+    let database = library().only(&[crate::support::Engine::Sqlite]);
+    let toml = |sql: &str| format!("caller.id = 'integer'\n[resources.books]\nexpose = 'all'\nrows = \"{sql}\"");
+    for placeholder in [":floor", "@floor", "$floor"] {
+        let found = mistakes(&database, &toml(&format!("price > {placeholder} AND id >= {{caller.id}}")));
+        assert!(matches!(&found[..], [(4, only)] if only.contains("`{caller.NAME}`")), "{found:?}");
+    }
+    let pasted = database.serve(&toml("id\u{a0}=\u{a0}{caller.id} AND title <> ':a'"));
+    pasted.caller(json!({"id": 1})).check_ids("list_books", json!({}), &[1]);
+}

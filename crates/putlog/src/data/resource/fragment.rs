@@ -86,6 +86,15 @@ impl Fragment {
                 ')' => depth -= 1,
                 ';' | '\0' => return Err(Mistake::new("this must be one expression, without `;`")),
                 '$' if rest[1..].starts_with(|next: char| next.is_ascii_digit()) => return Err(not_a_value()),
+                // SQLite would give a named placeholder the value of one of ours.
+                ':' | '@' | '$' if !lexicon.question_mark_is_operator && is_named_placeholder(&text, rest) => {
+                    return Err(not_a_value());
+                }
+                '\u{a0}' => {
+                    text.push(' ');
+                    rest = &rest[length..];
+                    continue;
+                }
                 '?' if !lexicon.question_mark_is_operator => return Err(not_a_value()),
                 '=' | '<' | '>' | '!' | ',' | '.' | '_' => {}
                 _ if first.is_alphanumeric() => {
@@ -105,9 +114,7 @@ impl Fragment {
         parts.push(Part::Sql(text));
         Ok(Self { parts, can_fail })
     }
-}
 
-impl Fragment {
     /// Whether this name stands anywhere outside its strings.
     pub fn mentions(&self, name: &str) -> bool {
         let texts = self.parts.iter().filter_map(|part| if let Part::Sql(text) = part { Some(text) } else { None });
@@ -126,6 +133,12 @@ impl Fragment {
         let parts = [&sql(before)[..], &rule.parts, &sql(between), &self.parts, &sql(after)].concat();
         Self { parts, can_fail: self.can_fail || rule.can_fail }
     }
+}
+
+/// `:name`, `@name` or `$name` starts `rest`, and is no part of `a$b` or `@@time_zone`.
+fn is_named_placeholder(before: &str, rest: &str) -> bool {
+    let is_inside = before.ends_with('@') || (rest.starts_with('$') && !last_word(before).is_empty());
+    !is_inside && rest[1..].starts_with(|next: char| next.is_alphanumeric() || next == '_')
 }
 
 fn not_a_value() -> Mistake {

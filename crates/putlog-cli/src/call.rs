@@ -1,5 +1,5 @@
 use clap::Args;
-use putlog::{Surface, data::Explained, tool::Object};
+use putlog::{Code, Surface, data::Explained, tool::Object};
 
 use crate::{
     failure::Failure,
@@ -12,7 +12,7 @@ use crate::{
 pub struct Call {
     /// The tool's name, as `putlog tools` shows it
     tool: String,
-    /// The arguments, such as '{"status": "open", "limit": 5}'
+    /// The arguments, such as '{"search": "pump", "limit": 5}'
     #[arg(value_name = "JSON", value_parser = arguments)]
     arguments: Option<Object>,
     #[arg(long, short, help = DATABASE_HELP)]
@@ -39,6 +39,9 @@ impl Call {
         } else {
             putlog.build().await?.call(call).await
         };
+        if self.caller.caller.is_none() && outcome.as_ref().is_err_and(|error| error.code == Code::Forbidden) {
+            tracing::warn!("the call has no caller; give one with --caller and the attributes that [caller] declares");
+        }
         let (result, failed) = match outcome {
             Ok(output) => (output.value, output.failed),
             Err(error) => (error.to_json(), true),

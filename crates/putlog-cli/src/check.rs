@@ -39,6 +39,10 @@ impl Check {
         let left_out: String = advice.left_out.iter().map(|it| format!("\n  {}: {}", it.what, it.why)).collect();
         sections.extend((!left_out.is_empty()).then(|| format!("Left out:{left_out}")));
         let mut warnings: Vec<_> = advice.warnings.into_iter().map(|it| (it.message, it.hint)).collect();
+        if resources == 0 {
+            let hint = "Check the names of the database and its schemas, and the login's privileges.";
+            warnings.push(("there is no table to serve".to_owned(), hint.to_owned()));
+        }
         if count > Layout::MOST_TOOLS {
             let hint = "Set `layout = \"compact\"`, or serve fewer resources.";
             warnings.push((format!("clients begin to drop tools past {}", Layout::MOST_TOOLS), hint.to_owned()));

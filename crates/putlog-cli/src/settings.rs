@@ -25,6 +25,10 @@ impl ConfigOption {
     }
 
     pub fn read(&self, database: Option<&str>) -> Result<Putlog, SetupError> {
+        if let Some(file) = database.filter(|database| database.trim().to_lowercase().ends_with(".toml")) {
+            let mistake = Mistake::new("a configuration stands where the database goes");
+            return Err(mistake.hint(format!("Write `--config {file}`.")).into());
+        }
         if self.config.is_none() {
             check_folder(database.is_some())?;
         }
@@ -52,7 +56,7 @@ fn check_folder(has_database: bool) -> Result<(), Mistake> {
 #[derive(Args)]
 pub struct CallerOption {
     /// Whom to act for, such as '{"id": 1, "roles": ["agent"], "account_id": 1}' [default: no id, roles or attributes]
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Caller>(text))]
+    #[arg(long, value_name = "JSON", value_parser = caller)]
     pub caller: Option<Caller>,
 }
 
@@ -60,4 +64,12 @@ impl CallerOption {
     pub fn get(&self) -> Caller {
         self.caller.clone().unwrap_or_default()
     }
+}
+
+fn caller(text: &str) -> Result<Caller, String> {
+    serde_json::from_str(text).map_err(|cause| {
+        format!(
+            "{cause}\n  hint: Write one JSON object in single quotes, such as '{{\"id\": 1, \"roles\": [\"agent\"]}}'."
+        )
+    })
 }

@@ -17,6 +17,7 @@ use putlog::{
 use serde_json::json;
 use tokio::net::TcpListener;
 
+use super::health::Health;
 use crate::{console::Console, metrics::Metrics};
 
 pub const MCP_PATH: &str = "/mcp";
@@ -28,6 +29,7 @@ const METRICS_ROLE: &str = "metrics";
 pub struct Site {
     pub registry: Registry,
     pub gate: Gate,
+    pub health: Health,
     pub metrics: Metrics,
     pub console: Console,
 }
@@ -49,9 +51,9 @@ impl Site {
 
 /// Open to all, under any name, since load balancers ask without either.
 async fn health(State(site): State<Site>) -> impl IntoResponse {
-    match site.registry.is_pending() {
-        true => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "unavailable" }))),
-        false => (StatusCode::OK, Json(json!({ "status": "ok" }))),
+    match site.health.is_good().await {
+        false => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "unavailable" }))),
+        true => (StatusCode::OK, Json(json!({ "status": "ok" }))),
     }
 }
 

@@ -1,5 +1,6 @@
 //! `putlog serve`, and the running server that `putlog demo` shares.
 
+mod health;
 mod http;
 mod listen;
 mod report;

@@ -7,6 +7,7 @@ use tokio::{sync::oneshot, time::sleep};
 
 use super::{
     Transport,
+    health::Health,
     http::{MCP_PATH, Site},
     listen::local_url,
     report::Report,
@@ -79,7 +80,7 @@ impl<'a> Server<'a> {
         let registry = Registry::pending();
         let site = gate.map(|gate| {
             let console = Console::new(gate.clone(), setup.samples());
-            Site { registry: registry.clone(), gate, metrics: metrics.clone(), console }
+            Site { registry: registry.clone(), gate, health: Health::default(), metrics: metrics.clone(), console }
         });
         let server = Self { setup, report: Report(logging), registry, metrics, site };
         let first = tokio::select! {
@@ -137,6 +138,7 @@ impl<'a> Server<'a> {
         if let (Some(site), Some((gate, _))) = (&self.site, &draft.gate) {
             site.console.show(&data, &registry)?;
             site.gate.replace(gate);
+            site.health.watch(&data);
         }
         self.metrics.track(registry.names());
         self.registry.replace(&registry);

@@ -117,3 +117,23 @@ async fn a_server_starts_before_its_database_and_serves_once_it_is_up() {
     }
     assert!(url.password().is_none_or(|password| !server.log.contains(password)), "{}", server.log);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn health_follows_the_database() {
+    let folder = Folder::new();
+    let server = folder.serve(&["serve", "notes.sqlite"]);
+    let becomes = async |status| {
+        while server.get("/health", None).await.0 != status {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    };
+    let outage = async {
+        becomes(200).await;
+        std::fs::rename(folder.path("notes.sqlite"), folder.path("away")).unwrap();
+        becomes(503).await;
+        std::fs::rename(folder.path("away"), folder.path("notes.sqlite")).unwrap();
+        becomes(200).await;
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(60), outage).await.expect("health follows the file");
+}

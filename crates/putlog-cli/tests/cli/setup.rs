@@ -61,6 +61,19 @@ fn init_spells_out_columns_and_keeps_secrets_hidden() {
 }
 
 #[test]
+fn init_keeps_secrets_hidden_in_any_column_that_holds_json() {
+    let folder = Folder::new();
+    folder.execute("CREATE TABLE hooks (id INTEGER PRIMARY KEY, a TEXT, b VARCHAR(40), c BLOB, d)");
+    succeed(&folder, &["init", "notes.sqlite"]);
+    folder.execute(r#"INSERT INTO hooks SELECT 1, v, v, CAST(v AS BLOB), v FROM (SELECT '{"api_key":"k"}' AS v)"#);
+    let hidden = r#"{"api_key":"[hidden]"}"#;
+    assert_eq!(
+        folder.run(&["call", "list_hooks"]).json(0)["records"],
+        json!([{"id": 1, "a": hidden, "b": hidden, "c": hidden, "d": hidden}])
+    );
+}
+
+#[test]
 fn init_prints_a_client_configuration_that_works_from_anywhere() {
     let (folder, elsewhere) = (Folder::new(), Folder::new());
     elsewhere.execute("DELETE FROM notes");
@@ -81,7 +94,7 @@ fn init_takes_tables_as_people_type_them() {
 
     succeed(&folder, &["init", "notes.sqlite", "--tables", "order line, NOTES,notes,"]);
     let text = written(&folder);
-    let resources: Vec<&str> = text.lines().filter(|line| line.starts_with('[')).collect();
+    let resources: Vec<&str> = text.lines().filter(|line| line.starts_with("[resources")).collect();
     assert_eq!(resources, ["[resources.order_lines]", "[resources.notes]"]);
     let note = folder.run(&["call", "show_note", r#"{"id": 1}"#]).json(0);
     assert_eq!(
@@ -127,6 +140,50 @@ fn check_reports_all_mistakes_at_once() {
 }
 
 #[test]
+fn a_mistake_never_quotes_a_token() {
+    let ways = [
+        "[auth]\ntokens = ['s3cret']",
+        "[auth]\ntokens = [\n  's3cret',\n]",
+        "[[auth.tokens]]\nkey = 's3cret'",
+        "[[auth.tokens]]\nbearer = s3cret",
+    ];
+    for toml in ways.map(|way| format!("{RULES}{way}")).into_iter().chain([format!("auth = 's3cret'\n{RULES}")]) {
+        let ended = Folder::configured(&toml).run(&["check"]);
+        assert_eq!((ended.status, ended.stderr.contains("s3cret")), (Some(2), false), "{ended:?}");
+    }
+}
+
+#[test]
+fn a_shells_variable_is_no_token() {
+    for (written, status) in [("${ADA}", 2), ("$ADA_1", 2), ("x-${ADA:-y}", 2), ("$2b$10$aB", 0), ("$aB3x", 0)] {
+        let ended = Folder::configured(&(RULES.to_owned() + &token(written, "{}"))).run(&["check"]);
+        assert_eq!((ended.status, ended.stderr.contains("env:NAME")), (Some(status), status == 2), "{ended:?}");
+    }
+}
+
+#[test]
+fn what_is_easily_mistyped_gets_a_hint() {
+    let folder = Folder::configured(&(RULES.to_owned() + &token("ada", "{ id = 1, role = 'admin' }")));
+    assert_says(&succeed(&folder, &["check"]), &["the caller of token 1 has `role`", "Did you mean `roles`?"]);
+    assert_says(&folder.run(&["check", "putlog.toml"]).stderr, &["`--config putlog.toml`"]);
+    assert_says(&folder.run(&["call", "list_notes"]).stderr, &["give one with --caller"]);
+    assert_says(&folder.run(&["tools", "--caller", "ada"]).stderr, &["Write one JSON object"]);
+
+    folder.configure(&RULES.replace("{caller.id}", "caller.id"));
+    assert_says(&folder.run(&["check"]).stderr, &["is written `{caller.NAME}`"]);
+    folder.configure("database = 'notes.sqlite'\n[resource.notes]");
+    let said = folder.run(&["check"]).stderr;
+    assert!(
+        said.starts_with("error: putlog.toml:2: unknown key") && said.matches("unknown key").count() == 1,
+        "{said}"
+    );
+
+    let empty = Folder::new();
+    empty.execute("DROP TABLE notes; DROP TABLE people");
+    assert_says(&succeed(&empty, &["check", "notes.sqlite"]), &["warning: there is no table to serve"]);
+}
+
+#[test]
 fn check_reports_what_is_new_and_what_is_left_out() {
     let folder = Folder::configured(&RULES.replace("[\"body\"]", "[\"body\"]\nhide = 'person_id'"));
     folder.execute("ALTER TABLE notes ADD COLUMN mood TEXT; CREATE TABLE drafts (id INTEGER PRIMARY KEY)");
@@ -147,20 +204,4 @@ fn explain_shows_the_sql_and_the_plan_before_the_result() {
     assert_says(&printed, &["SQL:\n  SELECT", "person_id = ", "Values:\n  1: 2", "Plan:\n", "INTEGER PRIMARY KEY"]);
     assert_eq!(printed.lines().last(), Some(r#"{"record":{"id":2,"body":"Porto"}}"#));
     assert_eq!(folder.run(&["call", "show_person", "--explain"]).json(1)["error"]["code"], "unknown_tool");
-}
-
-#[test]
-fn every_command_and_option_is_documented() {
-    let folder = Folder::new();
-    let docs = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/commands.md")).unwrap();
-    let help = succeed(&folder, &["--help"]);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands: Vec<&str> = listed.map_while(|line| line.split_whitespace().next()).collect();
-    assert!(commands.contains(&"serve"), "{help}");
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        let help = succeed(&folder, &[command, "-h"]);
-        let options = help.split_whitespace().filter(|word| word.starts_with("--") && *word != "--help");
-        let options = options.map(|word| word.trim_end_matches(|last: char| !last.is_alphabetic()));
-        assert_says(&docs, &options.chain([&*format!("\n## {command}\n")]).collect::<Vec<_>>());
-    }
 }

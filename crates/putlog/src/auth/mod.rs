@@ -32,4 +32,5 @@ pub use gate::Gate;
 pub use oauth::OAuth;
 pub use refusal::Refusal;
 pub(crate) use settings::{Auth, Http};
+pub(crate) use tokens::Token;
 pub use tokens::random_token;

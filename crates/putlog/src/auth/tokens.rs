@@ -11,8 +11,8 @@ use crate::{
 
 /// One `[[auth.tokens]]`.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Token {
+#[serde(deny_unknown_fields, expecting = "a table with `token` and `caller`")]
+pub(crate) struct Token {
     pub token: Secret,
     #[serde(default)]
     pub caller: Caller,
@@ -33,7 +33,7 @@ pub(super) fn fingerprint(token: &str) -> Fingerprint {
 pub fn random_token() -> String {
     let mut bytes = [0; 24];
     getrandom::fill(&mut bytes).expect("the operating system has a source of randomness");
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(bytes)
 }
 
 /// The configured tokens and their callers.

@@ -83,6 +83,10 @@ impl Putlog {
             defaults: &self.defaults,
             resources: &self.resources,
             limits: &self.limits,
+            #[cfg(feature = "mcp")]
+            token_holders: self.auth.tokens.iter().map(|token| &token.caller).collect(),
+            #[cfg(not(feature = "mcp"))]
+            token_holders: Vec::new(),
         };
         // A path in the file starts at the file, so that it means the same from wherever a client starts the server.
         let file = self.file.as_ref().filter(|_| !self.overrides_database && !database.is_variable());

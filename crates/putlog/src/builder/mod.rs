@@ -1,3 +1,5 @@
+#[cfg(feature = "mcp")]
+mod auth;
 #[cfg(feature = "data")]
 mod data;
 
@@ -36,9 +38,9 @@ pub struct Putlog {
     overrides_database: bool,
     limits: Limits,
     #[cfg(feature = "mcp")]
-    pub(crate) auth: crate::auth::Auth,
+    auth: crate::auth::Auth,
     #[cfg(feature = "mcp")]
-    pub(crate) http: crate::auth::Http,
+    http: crate::auth::Http,
     #[serde(skip)]
     sources: Vec<Arc<dyn Source>>,
     #[serde(skip)]
@@ -96,7 +98,7 @@ impl Putlog {
     }
 
     /// Fails on the file's own mistakes too, and shows each at its line.
-    pub(crate) fn checked<T>(&self, result: Result<T, SetupError>) -> Result<T, SetupError> {
+    fn checked<T>(&self, result: Result<T, SetupError>) -> Result<T, SetupError> {
         let error = match result {
             Ok(value) if self.mistakes.is_empty() => return Ok(value),
             Err(error) if self.mistakes.is_empty() => error,

@@ -50,7 +50,9 @@ impl File {
             for mistake in mistakes.iter_mut().filter(|mistake| mistake.location.is_none()) {
                 mistake.location = find(&root, &mistake.path).map(|offset| self.location(offset));
             }
-            mistakes.sort_by_key(|mistake| mistake.location.as_ref().map(|at| at.line));
+            // One without a line often follows from the others.
+            mistakes.sort_by_key(|mistake| mistake.location.as_ref().map_or(usize::MAX, |at| at.line));
+            mistakes.dedup();
         }
         error
     }
@@ -58,24 +60,37 @@ impl File {
     fn mistake(&self, fault: &toml::de::Error) -> Mistake {
         let message = fault.message().trim();
         let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        let mut mistake = match quoted.split_first() {
+        let location = fault.span().map(|span| self.location(span.start));
+        let is_secret = location.as_ref().is_some_and(|at| at.text.is_none());
+        let mistake = match quoted.split_first() {
             Some((wrong, names)) if message.starts_with("unknown ") => {
                 let what = if message.starts_with("unknown field") { "key" } else { "value" };
                 Mistake::new(format!("unknown {what} `{wrong}`")).hint(suggest(wrong, names))
             }
+            // What comes before this quotes the value.
+            _ if is_secret
+                && let Some((_, expected)) =
+                    message.strip_prefix("invalid ").and_then(|it| it.rsplit_once(", expected ")) =>
+            {
+                Mistake::new(format!("expected {expected}"))
+            }
             _ => Mistake::new(message),
         };
-        mistake.location = fault.span().map(|span| self.location(span.start));
-        mistake
+        Mistake { location, ..mistake }
     }
 
     fn location(&self, offset: usize) -> Box<Location> {
         let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         let may_be_secret = |text: &str| {
             let text = text.to_lowercase();
-            ["://", "tok", "secret", "password", "database"].iter().any(|mark| text.contains(mark))
+            ["://", "tok", "secret", "password", "database", "auth=", "auth =", "auth."]
+                .iter()
+                .any(|mark| text.contains(mark))
         };
-        let text = self.text.lines().nth(line).filter(|text| !may_be_secret(text));
+        // Under [auth] a token may stand alone on its line, or after a misspelled key.
+        let header = self.text.lines().take(line + 1).map(str::trim_start).filter(|text| text.starts_with('[')).last();
+        let is_under_auth = header.is_some_and(|header| header.trim_start_matches(['[', ' ']).starts_with("auth"));
+        let text = self.text.lines().nth(line).filter(|text| !is_under_auth && !may_be_secret(text));
         let text = text.map(|text| text.trim_start_matches('\u{feff}').trim().chars().take(160).collect());
         Box::new(Location { file: self.path.clone(), line: line + 1, text })
     }

@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use futures_util::{StreamExt, stream};
 
 use super::{
-    Data, Database,
+    Data, Database, advice,
     catalog::names,
     driver::{self, Driver, Failure, Pool},
     resource::{self, Check, Loaded, Viewer},
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     config::Secret,
-    tool::{Caller, Mistake, SetupError},
+    tool::{Caller, Limits, Mistake, SetupError, suggest},
 };
 
 /// A relative path in `database` starts at `folder`.
@@ -33,7 +33,8 @@ pub(crate) async fn connect(
         tokio::task::spawn_blocking(move || inflect("table"));
     }
     let pool = Pool::new(driver.clone(), settings.limits);
-    let (catalog, dialect) = driver.introspect(&pool, schemas).await?;
+    let (mut catalog, dialect) = driver.introspect(&pool, schemas).await?;
+    catalog.mark_copies_of_secrets();
 
     let Loaded { model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.lexicon());
     if !dialect.has_row_security() && !settings.row_security.is_empty() {
@@ -41,9 +42,11 @@ pub(crate) async fn connect(
             Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
         );
     }
+    let probe = Pool::new(driver.clone(), &Limits { connections: 1, ..settings.limits.clone() });
+    let warnings = advice::of_settings(settings, &model);
     let (model, dialect) = (Arc::new(model), Arc::from(dialect));
     let readings = Readings::new(model.clone(), Arc::clone(&dialect));
-    let database = Arc::new(Database { driver, pool, dialect, readings, catalog, model });
+    let database = Arc::new(Database { driver, pool, probe, warnings, dialect, readings, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
     for outcome in outcomes {
@@ -66,8 +69,13 @@ async fn run(database: &Database, check: &Check) -> Result<Option<Mistake>, Setu
         Err(Failure::Sql(cause)) => {
             let columns = &database.catalog.tables[database.model.resources[check.resource].table].columns;
             let mistake = Mistake::new(format!("the database refuses this SQL: {cause}")).at(&check.path);
+            let spelled =
+                |name: &String| if names::is_snake(name) { name.clone() } else { database.dialect.quote(name) };
             Ok(Some(match unknown_column(&cause) {
-                Some(name) => mistake.hint(crate::tool::suggest(name, columns.iter().map(|column| &column.name))),
+                _ if cause.contains("caller") && check.fragment.mentions("caller") => {
+                    mistake.hint("A caller's attribute is written `{caller.NAME}`.")
+                }
+                Some(name) => mistake.hint(suggest(name, columns.iter().map(|column| spelled(&column.name)))),
                 None => mistake,
             }))
         }

@@ -6,6 +6,7 @@ mod advice;
 mod catalog;
 mod connect;
 mod driver;
+mod known;
 mod overview;
 mod plan;
 mod present;
@@ -15,11 +16,12 @@ mod sql;
 mod tools;
 mod value;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use advice::{Advice, Draft, Warning};
 pub(crate) use connect::connect;
-pub use overview::{KnownColumn, KnownLink, KnownResource, KnownTarget, LeftOut, Overview, ResourceOverview};
+pub use known::{KnownColumn, KnownLink, KnownResource, KnownTarget};
+pub use overview::{LeftOut, Overview, ResourceOverview};
 pub(crate) use settings::Settings;
 pub use settings::{
     Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Names, Operation, Operator, Presenter,
@@ -38,6 +40,10 @@ pub struct Data {
 struct Database {
     driver: Arc<dyn driver::Driver>,
     pool: driver::Pool,
+    /// A connection for [`Data::answers`] alone, so that a busy database is not taken for one that is down.
+    probe: driver::Pool,
+    /// What is amiss in the settings themselves.
+    warnings: Vec<Warning>,
     dialect: Arc<dyn sql::Dialect>,
     readings: sql::Readings,
     catalog: catalog::Catalog,
@@ -57,6 +63,12 @@ pub struct Explained {
 }
 
 impl Data {
+    /// Whether the database answers a statement within two seconds. The first use opens one more connection.
+    pub async fn answers(&self) -> bool {
+        let statement = "SELECT 1".into();
+        matches!(tokio::time::timeout(Duration::from_secs(2), self.database.probe.run(&statement)).await, Ok(Ok(_)))
+    }
+
     /// Runs a call, and gives its statements beside its result. This is for the operator: it shows the rules' SQL, and
     /// passes by the registry's rate limit and audit record.
     pub async fn explain(&self, call: &Call) -> (Vec<Explained>, Result<Output, Error>) {

@@ -34,6 +34,13 @@ impl Access {
         Self::roles([""; 0])
     }
 
+    /// Admits the callers whom any of these admits.
+    #[cfg(feature = "data")]
+    pub(crate) fn any(each: Vec<Self>) -> Self {
+        let can_change = each.iter().any(|access| access.can_change);
+        Self { can_change, ..Self::when(move |caller| each.iter().any(|access| access.admits(caller))) }
+    }
+
     /// Admits the callers for whom `predicate` holds.
     pub fn when(predicate: impl Fn(&Caller) -> bool + Send + Sync + 'static) -> Self {
         Self { tests: vec![Arc::new(predicate)], can_change: true }

@@ -104,3 +104,32 @@ fn an_exposed_secret_is_reported() {
         assert_eq!(found, ["`shelves.api_key` is exposed, and its name marks a credential"]);
     }
 }
+
+#[test]
+fn a_table_that_row_level_security_forgot_is_reported() {
+    for database in Databases::on(&[Engine::Postgres], SHELVES).iter() {
+        database.run("ALTER TABLE shelves ENABLE ROW LEVEL SECURITY");
+        let toml = "caller.id = 'integer'\nrow_security.'app.id' = 'id'\ndefaults.expose = 'all'\n\
+                    [resources.shelves]\n[resources.books]\n";
+        let found: Vec<String> = warnings(config(toml), &database.url).into_iter().map(|it| it.message).collect();
+        assert_eq!(found, ["[row_security] is set, but there is no row-level security on `books`"]);
+        assert_eq!(warnings(config(&format!("{toml}rows = 'all'")), &database.url), []);
+    }
+}
+
+#[test]
+fn a_foreign_key_to_a_credential_is_one_too() {
+    let tools = Databases::new(
+        "CREATE TABLE sessions (id VARCHAR(40) PRIMARY KEY, data VARCHAR(40), expires_at DATE);
+         CREATE TABLE api_keys (id INTEGER PRIMARY KEY, token VARCHAR(40) UNIQUE);
+         CREATE TABLE carts (id INTEGER PRIMARY KEY, session_id VARCHAR(40) UNIQUE);
+         CREATE TABLE visits (id INTEGER PRIMARY KEY, visitor VARCHAR(40), used VARCHAR(40), basket VARCHAR(40),
+           api_key_id INTEGER, FOREIGN KEY (visitor) REFERENCES sessions (id), FOREIGN KEY (used) REFERENCES api_keys (token),
+           FOREIGN KEY (basket) REFERENCES carts (session_id), FOREIGN KEY (api_key_id) REFERENCES api_keys (id));
+         INSERT INTO sessions VALUES ('cookie', NULL, NULL); INSERT INTO api_keys VALUES (7, 'token');
+         INSERT INTO carts VALUES (1, 'cookie'); INSERT INTO visits VALUES (1, 'cookie', 'token', 'cookie', 7)",
+    )
+    .serve_everything();
+    assert_eq!(tools.call("list_carts", json!({}))["records"], json!([{"id": 1}]));
+    assert_eq!(tools.call("list_visits", json!({}))["records"], json!([{"id": 1, "api_key_id": 7}]));
+}

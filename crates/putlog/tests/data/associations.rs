@@ -148,3 +148,21 @@ fn a_composite_key_goes_by_its_columns_names() {
     let compact = databases.serve("layout = 'compact'\nresources.editions.expose = ['pages']");
     compact.check_rows("show_record", json!({"resource": "editions", "id": r#"{"number": 2, "book_id": 1}"#}), edition);
 }
+
+#[test]
+fn collections_follow_the_defaults_unless_they_say_otherwise() {
+    let databases = crate::support::Databases::new(
+        "CREATE TABLE racks (id INTEGER PRIMARY KEY); CREATE TABLE bins (id INTEGER PRIMARY KEY, rack_id INTEGER);
+         INSERT INTO racks VALUES (1); INSERT INTO bins VALUES (1, 1), (2, 1)",
+    );
+    let toml = "defaults = { expose = 'all', associated_limit = 1, associated_number = false }\n\
+                [resources.bins]\n[resources.racks]\n";
+    for (own, count) in [("", json!(">1")), ("columns.bins.associated_number = true", json!(2))] {
+        let bins = json!({"first_records": [{"id": 1, "label": "Bin 1"}], "count": count});
+        databases.serve(&format!("{toml}{own}")).check_rows(
+            "show_rack",
+            json!({"id": 1}),
+            json!({"id": 1, "bins": bins}),
+        );
+    }
+}

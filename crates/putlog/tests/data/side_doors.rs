@@ -3,7 +3,7 @@
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::json;
 
-use crate::support::{Databases, column};
+use crate::support::{Databases, column, config};
 
 const STAFF: &str = "
     CREATE TABLE users (id INTEGER PRIMARY KEY, name VARCHAR(20), salary INTEGER, phone VARCHAR(20), notes VARCHAR(99));
@@ -87,4 +87,43 @@ fn json_in_a_text_column_hides_its_secrets() {
         json!({"id": 4711, "columns": ["notes"], "text_offset": 1}),
         json!({"id": 4711, "notes": rest}),
     );
+}
+
+#[test]
+fn what_only_some_roles_are_shown_is_theirs_alone() {
+    let databases = Databases::new(STAFF);
+    let tools = databases.serve(
+        "[resources.profiles]\ntools = []\n[resources.users]\nexpose = ['name']\n\
+         views.pay = { columns = ['name', 'salary', 'profile'], roles = ['hr'] }\n\
+         show = { columns = ['salary', 'phone'], roles = ['admin'] }",
+    );
+    let first =
+        |caller, expected| tools.caller(caller).check_rows("list_users", json!({"limit": 1}), json!([expected]));
+    first(json!({}), json!({"id": 4711, "name": "Ada"}));
+    first(json!({"roles": "admin"}), json!({"id": 4711, "name": "Ada", "salary": 91000, "phone": "1"}));
+    let profile = json!({"id": 4711, "label": "Profile 4711"});
+    first(json!({"roles": "hr"}), json!({"id": 4711, "name": "Ada", "salary": 91000, "profile": profile}));
+    tools.check_error("list_users", json!({"sort": "salary"}), "invalid_argument", "sort");
+
+    let (_databases, tools) = serve("views.raw = { columns = ['notes'], roles = ['admin'] }");
+    assert_eq!(column(&tools.call("list_users", json!({})), "notes")[0], r#"{"api_key": "[hidden]", "n": 1}"#);
+}
+
+#[test]
+fn a_through_takes_on_the_rules_of_its_steps() {
+    let through = "columns.pictures = { through = 'profile.photos', associated_limit = 0 }\ncolumns.profile.";
+    let counts = json!({"columns": ["pictures"], "limit": 2});
+    let (_databases, tools) = serve(&format!("{through}roles = ['hr']"));
+    tools.check_error("list_users", counts.clone(), "invalid_argument", "pictures");
+    let all = json!([{"id": 4711, "pictures": 1}, {"id": 4712, "pictures": 0}]);
+    tools.caller(json!({"roles": "hr"})).check_rows("list_users", counts.clone(), all);
+
+    let (databases, tools) = serve(&format!("{through}visible_when = 'id = {{caller.id}}'"));
+    let own = json!([{"id": 4711}, {"id": 4712, "pictures": 0}]);
+    tools.caller(json!({"id": 4712})).check_rows("list_users", counts, own);
+
+    let later = "defaults.expose = 'all'\n[resources.photos]\n[resources.profiles]\ncolumns.photos.visible_when = '1 = 0'\n\
+                 [resources.users]\ncolumns.pictures.through = 'profile.photos'";
+    let refusal = databases.try_build(config(later)).err().unwrap().to_string();
+    assert!(refusal.contains("the `visible_when` of `photos`"), "{refusal}");
 }

@@ -43,6 +43,9 @@ impl Data {
             let why = "# Clients drop tools from a long list, so list_records and show_record stand for all resources.";
             sections.push(format!("{why}\nlayout = \"compact\""));
         }
+        // Any text may be JSON, whose members a column that `expose` names would otherwise show.
+        let why = "# Members of JSON such as \"api_key\" read \"[hidden]\".";
+        sections.push(format!("[defaults]\n{why}\nhide_secrets = true"));
         for resource in model.listed() {
             sections.push(section(database, resource).await);
         }
@@ -70,6 +73,7 @@ fn load(database: &Database, resources: impl IntoIterator<Item = (String, String
         defaults: &Defaults::new(),
         resources: &resources,
         limits: &database.model.limits,
+        token_holders: Vec::new(),
     };
     let loaded = resource::load(&settings, &database.catalog, database.dialect.lexicon());
     // There is no file yet for a mistake to point into.
@@ -99,12 +103,6 @@ async fn section(database: &Database, resource: &Resource) -> String {
         soft_deletion(database, table).map(|sql| format!("scope = \"{}\"  # hides deleted rows", escaped(&sql))),
     );
     lines.push(expose(resource));
-    for column in resource.columns.iter().filter(|column| column.is_exposed && column.hides_members) {
-        lines.push(format!(
-            "columns.{}.hide_secrets = true  # members such as \"api_key\" read \"[hidden]\"",
-            column.name
-        ));
-    }
     for &at in &resource.key {
         if outgrows_json(database, table, at).await {
             lines.push(format!(

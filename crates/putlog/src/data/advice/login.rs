@@ -36,12 +36,6 @@ pub(super) async fn warnings(database: &Database) -> Result<Vec<Warning>, SetupE
             "Use a login that is no superuser, has no BYPASSRLS, and does not own these tables.",
         ));
     }
-    if !database.model.row_security.is_empty() && !served().any(|table| table.has_row_security) {
-        warnings.push(Warning::new(
-            "[row_security] is set, but no resource's table has row-level security",
-            "Run ALTER TABLE … ENABLE ROW LEVEL SECURITY and add policies, or give the resources `rows`.",
-        ));
-    }
     Ok(warnings)
 }
 

@@ -4,8 +4,10 @@ mod draft;
 mod exposure;
 mod indexes;
 mod login;
+mod rules;
 
 pub use draft::Draft;
+pub(super) use rules::of_settings;
 
 use super::{Data, Database, LeftOut, catalog::Table};
 use crate::tool::SetupError;
@@ -41,6 +43,7 @@ impl Data {
     pub async fn advise(&self) -> Result<Advice, SetupError> {
         let database = &*self.database;
         let mut warnings = login::warnings(database).await?;
+        warnings.extend(database.warnings.iter().cloned());
         warnings.extend(exposure::secrets(database));
         warnings.extend(indexes::missing(database));
         Ok(Advice { warnings, left_out: exposure::left_out(database) })

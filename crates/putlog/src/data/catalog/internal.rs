@@ -18,8 +18,7 @@ const SIGN_IN: Words = Words(
 
 /// Why a table is not served unless it is listed.
 pub(crate) fn reason_to_leave_out(table: &Table) -> Option<&'static str> {
-    let columns = table.columns.iter().map(|column| names::snake(&column.name)).collect();
-    let shape = Shape { table, words: words(&table.name), columns };
+    let shape = Shape::of(table);
     let reasons = [
         (shape.records_migrations(), "it records migrations"),
         (shape.holds_sessions(), "it holds sessions"),
@@ -31,13 +30,24 @@ pub(crate) fn reason_to_leave_out(table: &Table) -> Option<&'static str> {
     reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
 }
 
+/// Whether a table holds sessions that have no token but their key.
+pub(super) fn is_keyed_by_cookie(table: &Table) -> bool {
+    let shape = Shape::of(table);
+    shape.holds_sessions() && !shape.has_secret()
+}
+
 struct Shape<'a> {
     table: &'a Table,
     words: Vec<String>,
     columns: Vec<String>,
 }
 
-impl Shape<'_> {
+impl<'a> Shape<'a> {
+    fn of(table: &'a Table) -> Self {
+        let columns = table.columns.iter().map(|column| names::snake(&column.name)).collect();
+        Self { table, words: words(&table.name), columns }
+    }
+
     fn is_called(&self, endings: Words) -> bool {
         endings.end(&self.words.concat())
     }

@@ -59,7 +59,7 @@ pub(crate) fn infer(catalog: &Catalog) -> Vec<Inferred> {
     all
 }
 
-fn constrained(tables: &[Table], table: &Table) -> Vec<Reference> {
+pub(super) fn constrained(tables: &[Table], table: &Table) -> Vec<Reference> {
     let mut references: Vec<Reference> = Vec::new();
     for key in &table.foreign_keys {
         let position = |is: &dyn Fn(&str) -> bool| tables.iter().position(|it| it.schema == key.schema && is(&it.name));

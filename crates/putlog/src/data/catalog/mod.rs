@@ -1,5 +1,6 @@
 //! What a database holds, as plain values, and what can be inferred from that alone.
 
+mod copies;
 mod implied;
 pub(crate) mod internal;
 pub(crate) mod links;
@@ -47,6 +48,8 @@ pub(crate) struct Column {
     pub cast: Option<String>,
     /// The collation to restore after an expression, on an engine that drops it there.
     pub collation: Option<String>,
+    /// Whether it refers to a credential in another table, and so holds that credential.
+    pub repeats_secret: bool,
 }
 
 /// An index over all rows that can be read in order.
@@ -69,7 +72,16 @@ pub(crate) struct ForeignKey {
 
 impl Column {
     pub fn new(name: String, kind: Kind, is_nullable: bool) -> Self {
-        Self { name, kind, is_nullable, comment: None, max_length: None, cast: None, collation: None }
+        Self {
+            name,
+            kind,
+            is_nullable,
+            comment: None,
+            max_length: None,
+            cast: None,
+            collation: None,
+            repeats_secret: false,
+        }
     }
 }
 

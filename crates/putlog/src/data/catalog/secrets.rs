@@ -102,6 +102,7 @@ pub(crate) fn is_secret_column(table: &Table, at: usize) -> bool {
     let is_link = || table.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
     let name = names::snake(&column.name);
     match column.kind {
+        _ if column.repeats_secret => true,
         Kind::Boolean | Kind::Date | Kind::Time | Kind::Timestamp { .. } | Kind::Enum(_) => false,
         // Grams of salt, or the price of a token.
         Kind::Float { .. } | Kind::Decimal { scale: Some(1..) } => false,

@@ -7,7 +7,7 @@ pub(crate) struct Link {
     pub description: Option<String>,
     pub shape: Shape,
     pub is_exposed: bool,
-    /// The rules of a has-one or a collection. Those of a belongs-to are its columns'.
+    /// The rules of a has-one or a collection. Those of a belongs-to are its columns', and this closes only the way through it.
     pub access: Access,
     pub visible_when: Vec<Fragment>,
 }

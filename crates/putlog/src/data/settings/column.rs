@@ -73,6 +73,12 @@ impl Column {
         self.codes.insert(name.into(), code.into());
         self
     }
+
+    /// The number of things that it declares the column to be, of which there may be one.
+    pub(crate) fn declarations(&self) -> usize {
+        let kinds = [&self.sql, &self.belongs_to, &self.has_one, &self.has_many, &self.through];
+        kinds.into_iter().flatten().count() + usize::from(!self.polymorphic.is_empty())
+    }
 }
 
 /// What a column stores for one value of an enum.

@@ -67,7 +67,7 @@ pub(crate) use saved_views::Store;
 pub use saved_views::{SavedView, SavedViews, ViewStore};
 pub use tools::{ListTool, ShowTool};
 
-use crate::tool::Limits;
+use crate::tool::{Caller, Limits};
 
 /// The settings at the root of `putlog.toml` that concern data.
 pub(crate) struct Settings<'a> {
@@ -78,4 +78,6 @@ pub(crate) struct Settings<'a> {
     pub defaults: &'a Defaults,
     pub resources: &'a IndexMap<String, Resource>,
     pub limits: &'a Limits,
+    /// The callers of the configured tokens.
+    pub token_holders: Vec<&'a Caller>,
 }

@@ -1,7 +1,10 @@
 use serde::Deserialize;
 
 use super::{Column, Filter, FilterSets, ListTool, Names, Rows, SavedViews, ShowTool};
-use crate::{config::List, tool::Access};
+use crate::{
+    config::List,
+    tool::{Access, Limit},
+};
 
 settings! {
     /// A table or view that agents can read: `[resources.NAME]`.
@@ -101,6 +104,12 @@ settings! {
             expose: Names,
             /// Filters for whole sets of columns.
             filter_column_sets: FilterSets,
+            /// Whether JSON members that are named like credentials read `"[hidden]"`, in every column.
+            hide_secrets: bool,
+            /// How many records of a collection are shown.
+            associated_limit: Limit,
+            /// Whether collections are counted.
+            associated_number: bool,
         }
     }
 }

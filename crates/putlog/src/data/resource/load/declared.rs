@@ -2,18 +2,19 @@
 
 use heck::ToPascalCase;
 
-use super::{Draft, Loader, inferred::many};
-use crate::data::{
-    resource::{Field, Hop, Link, Polymorphic, Shape},
-    settings::Column,
+use super::{Draft, Loader};
+use crate::{
+    data::{
+        resource::{Field, Hop, Link, Polymorphic, Shape},
+        settings::Column,
+    },
+    tool::Access,
 };
 
 impl Loader<'_> {
     pub(super) fn declare_belongs_tos(&mut self, draft: &Draft<'_>) {
         for (name, settings) in &draft.settings.columns {
-            let kinds = [&settings.sql, &settings.belongs_to, &settings.has_one, &settings.has_many, &settings.through];
-            let declared =
-                kinds.iter().filter(|kind| kind.is_some()).count() + usize::from(!settings.polymorphic.is_empty());
+            let declared = settings.declarations();
             let has_keys =
                 settings.foreign_key.is_some() || settings.references.is_some() || settings.stored_type.is_some();
             if declared > 1 || (declared == 0 && has_keys) {
@@ -36,7 +37,9 @@ impl Loader<'_> {
             self.declare(
                 draft,
                 name,
-                hop.map(|hop| if settings.has_many.is_some() { many(vec![hop], false) } else { Shape::HasOne(hop) }),
+                hop.map(
+                    |hop| if settings.has_many.is_some() { self.many(vec![hop], false) } else { Shape::HasOne(hop) },
+                ),
             );
         }
     }
@@ -47,6 +50,7 @@ impl Loader<'_> {
             let link = self.declared_through(draft, name, path);
             if let Some(link) = link.filter(|_| self.is_new_name(draft, name)) {
                 self.replace(draft, link);
+                self.add_column_rule(draft, name, settings);
             }
         }
     }
@@ -160,25 +164,27 @@ impl Loader<'_> {
     fn declared_through(&mut self, draft: &Draft<'_>, name: &str, path: &str) -> Option<Link> {
         let keys = ["columns", name, "through"];
         let (mut hops, mut near) = (Vec::<Hop>::new(), draft.index);
+        let (mut access, mut visible_when) = (Access::default(), Vec::new());
         for step in path.split('.').map(str::trim) {
-            let link = self.resources[near]
-                .link_named(step)
-                .map(Field::Link)
-                .or_else(|| self.field_of(draft, near, &keys, step))?;
-            let more = if let Field::Link(at) = link { self.resources[near].links[at].hops() } else { &[] };
-            let Some(last) = more.last() else {
-                self.refuse(
-                    draft,
-                    &keys,
-                    format!("no path goes through `{step}`"),
-                    "Each step is an association that is not polymorphic.",
-                );
+            let found = self.resources[near].link_named(step).map(Field::Link);
+            let found = found.or_else(|| self.field_of(draft, near, &keys, step))?;
+            let link = if let Field::Link(at) = found { Some(&self.resources[near].links[at]) } else { None };
+            let Some((link, last)) = link.and_then(|link| Some((link, link.hops().last()?))) else {
+                let hint = "Each step is an association that is not polymorphic.";
+                self.refuse(draft, &keys, format!("no path goes through `{step}`"), hint);
                 return None;
             };
+            if !hops.is_empty() && !link.visible_when.is_empty() {
+                let hint = "Only the first step may have one. Give the rule to the step's target, as `rows`.";
+                self.refuse(draft, &keys, format!("this path would get round the `visible_when` of `{step}`"), hint);
+                return None;
+            }
+            access = access.and(&link.access);
+            visible_when.extend_from_slice(&link.visible_when);
             near = last.target;
-            hops.extend_from_slice(more);
+            hops.extend_from_slice(link.hops());
         }
         let can_repeat = hops.iter().skip(1).any(|hop| hop.is_belongs_to);
-        Some(Link::new(name.to_owned(), many(hops, can_repeat)))
+        Some(Link { access, visible_when, ..Link::new(name.to_owned(), self.many(hops, can_repeat)) })
     }
 }

@@ -1,10 +1,10 @@
-//! Which columns agents get, in what order, and which of them label a record.
+//! Which columns agents get, and in what order.
 
-use super::{Draft, Loader, push_new};
+use super::{Draft, Loader, label::infer_label, push_new};
 use crate::{
     data::{
         LeftOut,
-        resource::{Column, Field, Origin, Resource},
+        resource::{Column, Field, Resource},
         settings::{Names, Presenter, Presents},
         value::Kind,
     },
@@ -17,7 +17,8 @@ impl Loader<'_> {
         let has_tools = settings.tools.as_ref().is_none_or(|tools| !tools.is_empty());
         let expose = settings.expose.as_ref().or(self.settings.defaults.expose.as_ref().filter(|_| has_tools));
         let hidden = self.hide(draft);
-        let named = self.named(draft, expose);
+        let mentions = self.mentions(draft, expose);
+        let named: Vec<Field> = mentions.iter().map(|(field, _)| *field).collect();
         let lists_columns = settings.list.iter().any(|list| list.columns.is_some())
             || settings.show.iter().any(|show| show.columns.is_some());
         if has_tools && expose.is_none() && !lists_columns {
@@ -36,14 +37,16 @@ impl Loader<'_> {
         };
         let conflict =
             named.iter().find(|&&field| is_hidden(resource, field)).map(|&field| resource.name_of(field).to_owned());
-        let mut exposed = named.clone();
+        // What everybody gets.
+        let mut exposed: Vec<Field> = mentions.iter().filter(|(_, to)| to.is_open()).map(|(field, _)| *field).collect();
+        let named_openly = exposed.clone();
         if expose == Some(&Names::All) {
             let is_secret = |field| columns_of(resource, field).iter().any(|&at| resource.columns[at].is_secret);
-            let unnamed =
-                in_order(resource).into_iter().filter(|&field| !is_hidden(resource, field) && !named.contains(&field));
-            let (secrets, rest): (Vec<Field>, Vec<Field>) = unnamed.partition(|&field| is_secret(field));
+            let all = in_order(resource).into_iter().filter(|&field| !is_hidden(resource, field));
+            let (secrets, rest): (Vec<Field>, Vec<Field>) = all.partition(|&field| is_secret(field));
             exposed.extend(rest);
-            let secrets = secrets.into_iter().filter(|field| matches!(field, Field::Column(_)));
+            let secrets =
+                secrets.into_iter().filter(|field| matches!(field, Field::Column(_)) && !named.contains(field));
             let what = |field| format!("{}.{}", resource.name, resource.name_of(field));
             self.left_out.extend(secrets.map(|field| LeftOut::new(what(field), "its name marks a credential")));
         }
@@ -51,11 +54,12 @@ impl Loader<'_> {
             let column = &mut resource.columns[at];
             if column.is_hidden || (column.is_secret && !named.contains(&Field::Column(at))) {
                 column.access = Access::nobody();
-            } else {
+            } else if !column.is_secret {
                 exposed.push(Field::Column(at));
             }
         }
-        exposed.into_iter().for_each(|field| mark(resource, field));
+        exposed.iter().for_each(|&field| mark(resource, field));
+        keep_to_roles(resource, &mentions, label.as_deref().unwrap_or_default());
 
         let is_only_label = !has_tools && expose.is_none();
         let may_label =
@@ -67,7 +71,10 @@ impl Loader<'_> {
         for (at, column) in resource.columns.iter_mut().enumerate() {
             let holds_json = column.kind == Kind::Json || column.kind == Kind::Array(Box::new(Kind::Json));
             let stated = hides_secrets.iter().find(|(field, _)| *field == Field::Column(at));
-            let hides = stated.map_or(!named.contains(&Field::Column(at)), |(_, hides)| *hides);
+            let hides = stated.map(|(_, hides)| *hides).or(self.settings.defaults.hide_secrets);
+            // A view for some roles can't open a column's secrets to the others.
+            let naming = if exposed.contains(&Field::Column(at)) { &named_openly } else { &named };
+            let hides = hides.unwrap_or(!naming.contains(&Field::Column(at)));
             column.hides_members = hides && holds_json;
             column.hides_members_of_text = hides && !holds_json;
         }
@@ -94,25 +101,51 @@ impl Loader<'_> {
         hidden
     }
 
-    /// The fields that `expose`, the tools and the views name.
-    fn named(&mut self, draft: &Draft<'_>, expose: Option<&Names>) -> Vec<Field> {
+    /// The fields that `expose`, the tools and the views name, and to whom.
+    fn mentions(&mut self, draft: &Draft<'_>, expose: Option<&Names>) -> Vec<(Field, Access)> {
         let settings = &draft.settings;
-        let mut named = Vec::new();
+        let mut mentions = Vec::new();
+        let mut add =
+            |fields: Vec<Field>, to: Access| mentions.extend(fields.into_iter().map(|field| (field, to.clone())));
         if let Some(Names::Listed(names)) = expose {
-            named = self.fields(draft, &["expose"], names);
+            add(self.fields(draft, &["expose"], names), Access::default());
         }
-        let lists = settings.list.iter().map(|list| ("list", &list.columns, &list.presenters));
-        for (tool, columns, presenters) in
-            lists.chain(settings.show.iter().map(|show| ("show", &show.columns, &show.presenters)))
-        {
+        let lists = settings.list.iter().map(|list| ("list", &list.columns, &list.presenters, &list.roles));
+        let shows = settings.show.iter().map(|show| ("show", &show.columns, &show.presenters, &show.roles));
+        for (tool, columns, presenters, roles) in lists.chain(shows) {
             let stored = |name: &&String| self.find(draft.index, name).is_some() || !presents(presenters, name);
             let names: Vec<String> = columns.iter().flat_map(|names| names.iter()).filter(stored).cloned().collect();
-            named.extend(self.fields(draft, &[tool, "columns"], &names));
+            add(self.fields(draft, &[tool, "columns"], &names), roles.clone().unwrap_or_default());
         }
+        let listers = settings.list.as_ref().and_then(|list| list.roles.clone()).unwrap_or_default();
         for (name, view) in &settings.views {
-            named.extend(self.fields(draft, &["views", name, "columns"], view.columns.as_deref().unwrap_or_default()));
+            let fields = self.fields(draft, &["views", name, "columns"], view.columns.as_deref().unwrap_or_default());
+            add(fields, view.roles.clone().unwrap_or_default().and(&listers));
         }
-        named
+        mentions
+    }
+}
+
+/// Exposes what only tools and views with `roles` name, to their callers alone. A `label` tells everybody anyway.
+fn keep_to_roles(resource: &mut Resource, mentions: &[(Field, Access)], label: &[usize]) {
+    let mut audiences: Vec<(Field, Vec<Access>)> = Vec::new();
+    for (named, to) in mentions {
+        let columns = columns_of(resource, *named).into_iter().map(Field::Column);
+        for field in columns.chain([*named]).filter(|&field| !resource.is_exposed(field)) {
+            match audiences.iter_mut().find(|(own, _)| *own == field) {
+                Some((_, audience)) => audience.push(to.clone()),
+                None => audiences.push((field, vec![to.clone()])),
+            }
+        }
+    }
+    for (field, audience) in audiences {
+        mark(resource, field);
+        let access = match field {
+            Field::Column(at) if label.contains(&at) => continue,
+            Field::Column(at) => &mut resource.columns[at].access,
+            Field::Link(at) => &mut resource.links[at].access,
+        };
+        *access = Access::any(audience).and(access);
     }
 }
 
@@ -146,25 +179,4 @@ fn in_order(resource: &Resource) -> Vec<Field> {
     }
     push_new(&mut fields, links().map(|(link, _)| Field::Link(link)));
     fields
-}
-
-fn infer_label(resource: &Resource, may_label: impl Fn(&Column) -> bool) -> Vec<usize> {
-    let usable = |&at: &usize| {
-        let column = &resource.columns[at];
-        may_label(column) && matches!(column.kind, Kind::Text | Kind::Enum(_) | Kind::Other { .. })
-    };
-    let all_named = |names: &[&str]| {
-        names.iter().map(|name| resource.column_named(name).filter(usable)).collect::<Option<Vec<_>>>()
-    };
-    let usual: [&[&str]; 5] = [&["name"], &["label"], &["first_name", "last_name"], &["title"], &["subject"]];
-    let ending = |at: &usize| {
-        resource.columns[*at].name.ends_with("_name") && matches!(resource.columns[*at].origin, Origin::Stored { .. })
-    };
-    let like_table = || {
-        all_named(&[&resource.singular])
-            .or_else(|| all_named(&["firstname", "lastname"]))
-            .or_else(|| all_named(&["username"]))
-    };
-    let by_ending = || (0..resource.columns.len()).filter(usable).find(ending).map(|at| vec![at]);
-    usual.iter().find_map(|names| all_named(names)).or_else(by_ending).or_else(like_table).unwrap_or_default()
 }

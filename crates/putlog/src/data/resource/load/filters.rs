@@ -30,7 +30,7 @@ impl Loader<'_> {
             let mut filter = self.named_filter(draft, name, settings, is_offered);
             let resource = &mut self.resources[draft.index];
             obey_columns(resource, &mut filter.condition, &mut filter.access);
-            // The default option is no choice of the caller's, and so tells them nothing that `scope` would not.
+            // The default option holds as written. Masked or dropped, one such as `deleted_at IS NULL` would widen a list.
             for (_, option) in filter.options.iter_mut().enumerate().filter(|(at, _)| filter.default != Some(*at)) {
                 obey_columns(resource, &mut option.condition, &mut option.access);
             }

@@ -62,7 +62,7 @@ impl Loader<'_> {
                     let plain = if back.is_to_one { &child.singular } else { &child.name };
                     let candidates = [plain.clone(), format!("{}_{plain}", link.name)];
                     let shape =
-                        if back.is_to_one { Shape::HasOne(back.clone()) } else { many(vec![back.clone()], false) };
+                        if back.is_to_one { Shape::HasOne(back.clone()) } else { self.many(vec![back.clone()], false) };
                     direct.push((candidates[usize::from(pointing_here.len() > 1)..].to_vec(), shape));
                 }
                 let Some((far_link, far_hop)) = belongs_tos().find(|(other, _)| other.name != link.name) else {
@@ -74,7 +74,7 @@ impl Loader<'_> {
                     let is_distinct =
                         self.catalog.tables[child.table].is_unique(&[&hop.near[..], &far_hop.near].concat());
                     let by_junction = format!("{}_{name}", child.singular);
-                    through.push((vec![name, by_junction], many(vec![back, far_hop.clone()], !is_distinct)));
+                    through.push((vec![name, by_junction], self.many(vec![back, far_hop.clone()], !is_distinct)));
                 }
             }
         }
@@ -115,8 +115,10 @@ impl Loader<'_> {
         let (is_to_one, is_indexed) = (holds_key || table.is_unique(&far), table.is_indexed(&far));
         Hop { target, near, far, far_type: None, is_belongs_to: false, is_to_one, is_enforced: false, is_indexed }
     }
-}
 
-pub(super) fn many(hops: Vec<Hop>, can_repeat: bool) -> Shape {
-    Shape::Many(Collection { hops, can_repeat, limit: ASSOCIATED_LIMIT, is_counted: true })
+    pub(super) fn many(&self, hops: Vec<Hop>, can_repeat: bool) -> Shape {
+        let defaults = self.settings.defaults;
+        let limit = defaults.associated_limit.unwrap_or(ASSOCIATED_LIMIT);
+        Shape::Many(Collection { hops, can_repeat, limit, is_counted: defaults.associated_number.unwrap_or(true) })
+    }
 }

@@ -7,6 +7,7 @@ mod exposure;
 mod filters;
 mod inferred;
 mod keys;
+mod label;
 mod listing;
 mod rules;
 mod tables;
@@ -14,7 +15,7 @@ mod tool_names;
 
 use std::borrow::Cow;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Field, Fragment, Lexicon, Model, Origin, Resource};
 use crate::{
@@ -66,8 +67,8 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
         Loader::declare_belongs_tos,
         Loader::infer_collections,
         Loader::declare_collections,
-        Loader::declare_throughs,
         Loader::add_column_rules,
+        Loader::declare_throughs,
         Loader::add_row_rules,
         Loader::expose,
         Loader::add_named_filters,
@@ -176,7 +177,7 @@ impl Loader<'_> {
             let resource = &self.resources[resource];
             let known =
                 resource.columns.iter().map(|column| &column.name).chain(resource.links.iter().map(|link| &link.name));
-            let mut hint = suggest(name, known);
+            let mut hint = suggest(name, known.collect::<IndexSet<_>>());
             if resource.column_named(&format!("{name}_id")).is_some()
                 || self.inferred.iter().any(|table| table.name == name)
             {

@@ -4,74 +4,72 @@ use super::{Draft, Loader};
 use crate::{
     data::{
         resource::{Field, Fragment, Hop, RowPolicy, Shape},
-        settings::{RowSource, Store},
+        settings::{Column, RowSource, Store},
     },
     tool::{Access, Mistake, suggest},
 };
 
 impl Loader<'_> {
     pub(super) fn add_column_rules(&mut self, draft: &Draft<'_>) {
-        for (name, settings) in &draft.settings.columns {
-            let is_declared =
-                [&settings.sql, &settings.belongs_to, &settings.has_one, &settings.has_many, &settings.through];
+        // A `through` is declared afterwards, since it takes on the rules of its steps.
+        for (name, settings) in draft.settings.columns.iter().filter(|(_, settings)| settings.through.is_none()) {
             // A declaration that failed has been reported already.
-            if self.find(draft.index, name).is_none()
-                && (is_declared.iter().any(|it| it.is_some()) || !settings.polymorphic.is_empty())
-            {
-                continue;
+            if settings.declarations() == 0 || self.find(draft.index, name).is_some() {
+                self.add_column_rule(draft, name, settings);
             }
-            let Some(field) = self.field_of(draft, draft.index, &["columns"], name) else { continue };
-            let visible_when =
-                self.condition(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
-            let resource = &mut self.resources[draft.index];
-            let restrict = |access: &mut Access, masks: &mut Vec<Fragment>| {
-                *access = access.clone().and(&settings.roles.clone().unwrap_or_default());
-                masks.extend(visible_when.clone());
-            };
-            let (description, columns) = match field {
-                Field::Column(at) => (&mut resource.columns[at].description, vec![at]),
-                Field::Link(at) => {
-                    let link = &mut resource.links[at];
-                    let columns = link.own_columns();
-                    if columns.is_empty() {
-                        restrict(&mut link.access, &mut link.visible_when);
-                    }
-                    (&mut link.description, columns)
-                }
-            };
-            *description = settings.description.clone().or(description.take());
-            for at in columns {
-                let column = &mut resource.columns[at];
-                restrict(&mut column.access, &mut column.visible_when);
-            }
+        }
+    }
 
-            if let Field::Link(at) = field
-                && let Shape::Many(collection) = &mut resource.links[at].shape
-            {
-                collection.limit = settings.associated_limit.unwrap_or(collection.limit);
-                collection.is_counted = settings.associated_number.unwrap_or(true);
-            } else if settings.associated_limit.is_some() || settings.associated_number.is_some() {
-                let hint = "`associated_limit` and `associated_number` are for has-many associations.";
-                self.refuse(draft, &["columns", name], format!("`{name}` is not a collection"), hint);
+    pub(super) fn add_column_rule(&mut self, draft: &Draft<'_>, name: &str, settings: &Column) {
+        let Some(field) = self.field_of(draft, draft.index, &["columns"], name) else { return };
+        let visible_when = self.condition(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
+        let resource = &mut self.resources[draft.index];
+        let restrict = |access: &mut Access, masks: &mut Vec<Fragment>| {
+            *access = access.clone().and(&settings.roles.clone().unwrap_or_default());
+            masks.extend(visible_when.clone());
+        };
+        let (description, columns) = match field {
+            Field::Column(at) => (&mut resource.columns[at].description, vec![at]),
+            Field::Link(at) => {
+                let link = &mut resource.links[at];
+                let columns = link.own_columns();
+                if columns.is_empty() {
+                    restrict(&mut link.access, &mut link.visible_when);
+                }
+                (&mut link.description, columns)
             }
-            if matches!(field, Field::Link(_))
-                && (settings.value_type.is_some() || !settings.codes.is_empty())
-                && self.resources[draft.index].column_named(name).is_none()
-            {
-                self.refuse(
-                    draft,
-                    &["columns", name],
-                    format!("`{name}` is an association"),
-                    "`type` and `enum` are for columns.",
-                );
-            }
+        };
+        *description = settings.description.clone().or(description.take());
+        for at in columns {
+            let column = &mut resource.columns[at];
+            restrict(&mut column.access, &mut column.visible_when);
+        }
+
+        if let Field::Link(at) = field
+            && let Shape::Many(collection) = &mut resource.links[at].shape
+        {
+            collection.limit = settings.associated_limit.unwrap_or(collection.limit);
+            collection.is_counted = settings.associated_number.unwrap_or(collection.is_counted);
+        } else if settings.associated_limit.is_some() || settings.associated_number.is_some() {
+            let hint = "`associated_limit` and `associated_number` are for has-many associations.";
+            self.refuse(draft, &["columns", name], format!("`{name}` is not a collection"), hint);
+        }
+        if matches!(field, Field::Link(_))
+            && (settings.value_type.is_some() || !settings.codes.is_empty())
+            && self.resources[draft.index].column_named(name).is_none()
+        {
+            self.refuse(
+                draft,
+                &["columns", name],
+                format!("`{name}` is an association"),
+                "`type` and `enum` are for columns.",
+            );
         }
     }
 
     pub(super) fn add_row_rules(&mut self, draft: &Draft<'_>) {
         let settings = &draft.settings;
         let scope = self.condition(draft, &["scope"], settings.scope.as_ref());
-        let is_all = |sql: &str| sql.trim().eq_ignore_ascii_case("all") || sql.trim().eq_ignore_ascii_case("true");
         let rows = match settings.rows.as_ref().map(|rows| &rows.0) {
             Some(RowSource::Sql(sql)) if !is_all(sql) => {
                 self.condition(draft, &["rows"], Some(sql)).map_or(RowPolicy::All, RowPolicy::Sql)
@@ -120,8 +118,7 @@ impl Loader<'_> {
 
     pub(super) fn check_row_rules(&mut self, drafts: &[Draft<'_>]) {
         let is_restricted = |draft: &Draft<'_>| {
-            let states_all =
-                |rows: &RowSource| matches!(rows, RowSource::Sql(sql) if sql.trim().eq_ignore_ascii_case("all"));
+            let states_all = |rows: &RowSource| matches!(rows, RowSource::Sql(sql) if is_all(sql));
             draft.settings.rows_via.is_some() || draft.settings.rows.as_ref().is_some_and(|rows| !states_all(&rows.0))
         };
         let example = drafts.iter().find(|draft| is_restricted(draft));
@@ -157,4 +154,8 @@ impl Loader<'_> {
         let parents = self.resources[from].rows_via.iter().flat_map(|&link| self.parents(from, link));
         steps > 0 && parents.into_iter().any(|hop| hop.target == to || self.leads_back(hop.target, to, steps - 1))
     }
+}
+
+fn is_all(sql: &str) -> bool {
+    ["all", "true"].iter().any(|word| sql.trim().eq_ignore_ascii_case(word))
 }

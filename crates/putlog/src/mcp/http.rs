@@ -107,7 +107,8 @@ impl Endpoint {
             head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         }
         let request = Request::from_parts(head, body);
-        let serve = |request| async { self.sdk.handle(request).await.map(Body::new) };
+        // Boxed, since each layer on the way copies this future, and the SDK's is large.
+        let serve = |request| async { Box::pin(self.sdk.handle(request)).await.map(Body::new) };
         if Cancellations::apply_to(request.headers()) {
             Box::pin(self.cancellations.around(request, caller, serve)).await
         } else {

@@ -72,7 +72,7 @@ fn postgres_keeps_its_place_among_infinities() {
 }
 
 #[test]
-fn a_large_table_sorts_by_a_column_without_an_index() {
+fn a_large_table_is_paged_far_in_and_sorted_without_an_index() {
     let rows: Vec<String> =
         (0..10_100).map(|id| format!("({}, {id}, {}, 'n{id}')", id % 2, id * 7_919 % 1_000)).collect();
     let databases = Databases::new(&format!(
@@ -88,6 +88,7 @@ fn a_large_table_sorts_by_a_column_without_an_index() {
     let first = tools.call("list_samples", json!({"sort": "score", "limit": 10}));
     assert_eq!(first["records"][0], json!({"part": 0, "id": 2000, "score": 0, "name": "n2000"}));
     tools.check_ids("list_samples", json!({"sort": "score", "limit": 10, "page": 3}), &expected[20..30]);
+    tools.check_ids("list_samples", json!({"limit": 2, "page": 1_001}), &[6_000, 6_002]);
     tools.check_ids(
         "list_samples",
         json!({"sort": "score", "limit": 10, "cursor": first["next_cursor"]}),

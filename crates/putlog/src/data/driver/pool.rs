@@ -46,15 +46,15 @@ impl Pool {
     /// Runs a statement. Dropping the future stops it in the database.
     pub async fn run(&self, statement: &Statement) -> Result<Vec<Row>, Failure> {
         // Reading twice does no harm, so connections that died while idle are passed over, each of them at most once.
-        for _ in 0..self.connections.status().max_size {
+        let mut retries = 0..self.connections.status().max_size;
+        loop {
             let mut lease = Lease(Some(self.connection().await?));
             let was_idle = lease.0.as_ref().is_some_and(|connection| Object::metrics(connection).recycle_count > 0);
             match lease.run(statement).await {
-                Err(Failure::Disconnected(_)) if was_idle => {}
+                Err(Failure::Disconnected(_)) if was_idle && retries.next().is_some() => {}
                 result => return result,
             }
         }
-        Lease(Some(self.connection().await?)).run(statement).await
     }
 
     /// Runs a statement outside any call, and so with a deadline of its own.

@@ -52,6 +52,11 @@ impl Pattern {
         }
         Ok(Self { text: text.to_owned(), at_start })
     }
+
+    /// Whether any of its letters has another case. Without one, there is no need to fold the text of each row.
+    pub fn has_case(&self) -> bool {
+        self.text.to_lowercase() != self.text.to_uppercase()
+    }
 }
 
 impl<'a> Condition<'a> {

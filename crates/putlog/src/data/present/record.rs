@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{
@@ -61,7 +63,7 @@ impl Presentation<'_> {
             Part::Average { sum, count, scale } => average(&row[*sum], &row[*count], *scale),
             Part::BelongsTo { set, .. } if set.iter().any(|&at| row[at].is_null()) => Value::Null,
             Part::BelongsTo { target, ids, label, .. } => {
-                let id = id(target, ids.iter().map(|&(column, at)| (column, &row[at])));
+                let id = id(target, ids.iter().map(|&(column, at)| (column, Cow::Borrowed(&row[at]))));
                 reference(target, id, label.map_or(&Cell::Null, |at| &row[at])).into()
             }
             Part::Found { set, found } => match found.as_ref().and_then(|found| gathered(found, row).pop()) {

@@ -16,9 +16,9 @@ use crate::{
 };
 
 /// The id: a value, or an object for a composite key. `None` where the caller sees no part of it.
-pub(super) fn id<'a>(target: &Resource, parts: impl Iterator<Item = (&'a Column, &'a Cell)>) -> Option<Value> {
+pub(super) fn id<'a>(target: &Resource, parts: impl Iterator<Item = (&'a Column, Cow<'a, Cell>)>) -> Option<Value> {
     let mut parts =
-        parts.filter(|(_, cell)| !cell.is_null()).map(|(column, cell)| (&column.name, value(cell, &column.kind)));
+        parts.filter(|(_, cell)| !cell.is_null()).map(|(column, cell)| (&column.name, value(&cell, &column.kind)));
     if target.key.len() == 1 {
         return parts.next().map(|(_, id)| id);
     }
@@ -64,16 +64,12 @@ pub(super) fn gathered(layout: &References<'_>, row: &[Cell]) -> Vec<Object> {
     };
     let one = |cells: &[Cell]| {
         let (label, ids) = cells.split_last()?;
-        let decoded = |(column, cell): (&&Column, &Cell)| match (&column.kind, cell) {
-            (Kind::BinaryKey, Cell::Text(digits)) => hex::decode(digits).ok().map(Cell::Bytes),
-            _ => None,
-        };
-        let binary: Vec<Option<Cell>> = layout.ids.iter().zip(ids).map(decoded).collect();
-        let ids = layout
-            .ids
-            .iter()
-            .copied()
-            .zip(ids.iter().zip(&binary).map(|(cell, binary)| binary.as_ref().unwrap_or(cell)));
+        let ids = layout.ids.iter().zip(ids).map(|(&column, cell)| match (&column.kind, cell) {
+            (Kind::BinaryKey, Cell::Text(digits)) if let Ok(bytes) = hex::decode(digits) => {
+                (column, Cow::Owned(Cell::Bytes(bytes)))
+            }
+            _ => (column, Cow::Borrowed(cell)),
+        });
         Some(reference(layout.target, id(layout.target, ids), label))
     };
     cells.chunks_exact(layout.ids.len() + 1).filter_map(one).collect()

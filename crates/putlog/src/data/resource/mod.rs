@@ -88,6 +88,7 @@ pub(crate) struct Column {
     pub description: Option<String>,
     pub is_nullable: bool,
     pub is_indexed: bool,
+    pub is_unique: bool,
     /// Whether it identifies a row, here or elsewhere, and so is never cut short.
     pub is_identifier: bool,
     pub max_length: Option<u32>,

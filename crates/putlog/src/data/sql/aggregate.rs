@@ -29,8 +29,11 @@ pub(crate) fn aggregate<'a>(
 ) -> Result<(String, ListLayout<Layout<'a>>), Error> {
     let mut relation = Relation::open(writer, plan.resource)?;
     let filter = condition(writer, &mut relation, &plan.filtering.condition)?;
-    let mut levels =
-        Levels { grouped: Projection::new(writer.alias()), select: Select::new(Some(Projection::new(writer.alias()))) };
+    let mut levels = Levels {
+        only_counts: plan.measures.iter().all(|measure| measure.of.is_none()),
+        grouped: Projection::new(writer.alias()),
+        select: Select::new(Some(Projection::new(writer.alias()))),
+    };
 
     let (mut members, mut keys) = (Vec::new(), Vec::new());
     for (at, group) in plan.groups.iter().enumerate() {
@@ -53,7 +56,7 @@ pub(crate) fn aggregate<'a>(
         .flat_map(|at| keys[at].iter().map(move |key| SortKey { descending: direction(at), ..key.clone() }))
         .collect();
 
-    let Levels { grouped, mut select } = levels;
+    let Levels { grouped, mut select, .. } = levels;
     let total = Some(select.inner("count(*) OVER ()"));
     let mut page = select.page.unwrap_or_else(|| Projection::new(String::new()));
     let outer_keys: Vec<SortKey<'_>> = keys.iter().map(|key| key.lifted(&mut page)).collect();
@@ -78,6 +81,7 @@ pub(crate) fn aggregate<'a>(
 }
 
 struct Levels {
+    only_counts: bool,
     grouped: Projection,
     select: Select,
 }
@@ -104,8 +108,11 @@ impl Levels {
                 let cell = self.select.made_from(writer, &start, |start| dialect.read(start, &Kind::Date));
                 return Ok((Part::Period(cell, period), vec![key(start, &Kind::Date)]));
             }
-            let is_foreign_key = matches!(group.path.field, Field::Link(_));
-            let value = if is_foreign_key { value } else { dialect.comparable(&value, column.kind.stored()) };
+            let value = match group.path.field {
+                Field::Column(_) => dialect.comparable(&value, column.kind.stored()),
+                Field::Link(_) if self.only_counts => value,
+                Field::Link(_) => dialect.unindexed(value),
+            };
             terms.push(Term::derived(column, self.grouped.lift(&value)));
         }
         let mut keys: Vec<SortKey<'a>> =

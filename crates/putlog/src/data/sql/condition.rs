@@ -3,7 +3,7 @@
 use super::{
     Writer,
     label::label,
-    projection::{ALWAYS, NEVER, all, any, filtered},
+    projection::{ALWAYS, NEVER, SELECT, all, any, filtered},
     relation::{Relation, Term, beside},
 };
 use crate::{
@@ -36,7 +36,11 @@ pub(super) fn condition<'a>(
             }
             inner => match condition(writer, relation, inner)? {
                 // `EXISTS` is never null, and engines plan its plain negation as an anti-join.
-                exists if exists.starts_with("EXISTS") => format!("NOT {exists}"),
+                ref exists
+                    if let Some(select) = exists.strip_prefix("EXISTS (").and_then(|it| it.strip_suffix(')')) =>
+                {
+                    writer.dialect.not_exists(select)
+                }
                 other => format!("({other}) IS NOT TRUE"),
             },
         },
@@ -97,16 +101,16 @@ fn through<'a>(
     let mut far = Relation::open(writer, writer.viewer.model.target(hop))?;
     let (near_terms, wanted) = (near.join_terms(writer, &hop.near)?, through(writer, &mut far, rest, inner)?);
 
-    // Left to itself, SQLite runs `EXISTS` for each row. That is best only where an index finds the few far rows and any of
+    // Some engines run `EXISTS` for each row. That is best only where an index finds the few far rows and any of
     // them will do. Otherwise the far rows are found once, and then lead to the near ones.
     let far_terms = far.join_terms(writer, &hop.far)?;
     let is_alike = far_terms.iter().zip(&near_terms).all(|(far, near)| far.column.kind.matches(&near.column.kind));
     let probes_well = hop.is_indexed
         && (matches!(inner, Condition::All(parts) if parts.is_empty())
             || (far.resource.is_large && !near.resource.is_large));
-    if writer.dialect.plans_semi_joins() || probes_well || !is_alike {
+    if writer.dialect.planner().turns_exists || probes_well || !is_alike {
         let condition = all([far.reached(writer, hop, &near_terms)?, wanted]);
-        return Ok(format!("EXISTS (SELECT 1 FROM {} WHERE {condition})", far.from(writer)));
+        return Ok(format!("EXISTS ({SELECT}1 FROM {} WHERE {condition})", far.from(writer)));
     }
     let condition = all([far.is_of_type(writer, hop)?, wanted]);
     Ok(among(writer, &near_terms, &far_terms, &format!("{}{}", far.from(writer), filtered(&condition))))
@@ -115,7 +119,7 @@ fn through<'a>(
 /// Whether the values of `terms` are those of `others` in some row of `from`.
 pub(super) fn among(writer: &Writer<'_>, terms: &[Term<'_>], others: &[Term<'_>], from: &str) -> String {
     let others = others.iter().zip(terms).map(|(other, term)| beside(writer, other.value(), other.column, term.column));
-    let rows = format!("(SELECT {} FROM {from})", others.collect::<Vec<_>>().join(", "));
+    let rows = format!("({SELECT}{} FROM {from})", others.collect::<Vec<_>>().join(", "));
     match terms {
         [only] => only.test(|value| format!("{value} IN {rows}")),
         several => format!("({}) IN {rows}", several.iter().map(Term::value).collect::<Vec<_>>().join(", ")),

@@ -18,11 +18,30 @@ pub(crate) struct Gather {
     pub limit: u64,
 }
 
+/// How an engine's planner behaves, where that decides the shape of a statement.
+#[derive(Default)]
+pub(crate) struct Planner {
+    /// It chooses well by itself which side of an `EXISTS` to start from.
+    pub turns_exists: bool,
+    /// A page's rows are copied whole, so that long values must be cut before they get there.
+    pub copies_pages: bool,
+    /// It does much work for each column of the rows that a page sorts out or passes over.
+    pub carries_whole_rows: bool,
+    /// It reads `a = ? AND b > ? OR a > ?` as one range of an index.
+    pub joins_ranges: bool,
+    /// It gives up a unique index for an order that goes on after that index's column.
+    pub wants_shortest_order: bool,
+    /// What it needs after `SELECT` to flatten a relation that has a subquery among its columns.
+    pub hint: &'static str,
+}
+
 /// Everything in which one engine's SQL differs from another's. Arguments called `value` are SQL expressions.
 pub(crate) trait Dialect: Send + Sync {
     fn lexicon(&self) -> Lexicon {
         Lexicon::default()
     }
+
+    fn planner(&self) -> Planner;
 
     fn quote(&self, name: &str) -> String {
         if name.contains('"') { ["\"", &name.replace('"', "\"\""), "\""].concat() } else { ["\"", name, "\""].concat() }
@@ -48,6 +67,16 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn is_null(&self, value: &str) -> String {
         format!("{value} IS NULL")
+    }
+
+    /// Whether a correlated `SELECT` has no row.
+    fn not_exists(&self, select: &str) -> String {
+        format!("NOT EXISTS ({select})")
+    }
+
+    /// A value to group by, kept from its index, which would lead all over the table for the other columns.
+    fn unindexed(&self, value: String) -> String {
+        value
     }
 
     /// Binds a value that [`Kind::operand`] read, to be compared with [`Self::comparable`].
@@ -145,21 +174,6 @@ pub(crate) trait Dialect: Send + Sync {
     /// `function` is `min` or `max`.
     fn extreme(&self, function: &str, value: &str, kind: &Kind) -> String {
         format!("{function}({})", self.comparable(value, kind))
-    }
-
-    /// Whether the engine chooses by itself which side of an `EXISTS` to start from.
-    fn plans_semi_joins(&self) -> bool {
-        true
-    }
-
-    /// Whether a page's rows are copied whole, so that long values must be cut before they get there.
-    fn copies_pages(&self) -> bool {
-        true
-    }
-
-    /// Whether a sort does much work for each column that it carries, even of a row that it then drops.
-    fn sorts_whole_rows(&self) -> bool {
-        false
     }
 
     /// Whether a statement's `settings` reach policies in the database.

@@ -9,6 +9,7 @@ mod list;
 #[cfg(feature = "mysql")]
 pub(crate) mod mysql;
 mod order;
+mod page;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 mod projection;
@@ -22,7 +23,7 @@ pub(crate) mod sqlite;
 mod writer;
 
 pub(crate) use aggregate::aggregate;
-pub(crate) use dialect::{Dialect, Gather};
+pub(crate) use dialect::{Dialect, Gather, Planner};
 pub(crate) use label::LABEL_CHARS;
 pub(crate) use layout::{Layout, ListLayout, Member, Part, References, Scalar};
 pub(crate) use list::{list, position};

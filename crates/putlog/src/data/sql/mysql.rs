@@ -5,9 +5,9 @@ use std::ops::Bound;
 use bigdecimal::{BigDecimal, RoundingMode, Signed};
 
 use super::{
-    Bindings, Dialect, Gather,
+    Bindings, Dialect, Gather, Planner,
     dialect::{like, one_of, range},
-    projection::NEVER,
+    projection::{NEVER, SELECT},
 };
 use crate::data::{
     catalog::secrets::SECRET_MEMBER,
@@ -50,6 +50,17 @@ impl Dialect for Mysql {
         Lexicon { backslash_escapes: true, hash_comments: true, ..Lexicon::default() }
     }
 
+    fn planner(&self) -> Planner {
+        Planner {
+            turns_exists: false,
+            copies_pages: true,
+            carries_whole_rows: true,
+            joins_ranges: true,
+            wants_shortest_order: *self == Self::MariaDb,
+            hint: if *self == Self::Oracle { "/*+ MERGE() */ " } else { "" },
+        }
+    }
+
     fn quote(&self, name: &str) -> String {
         format!("`{}`", name.replace('`', "``"))
     }
@@ -79,6 +90,15 @@ impl Dialect for Mysql {
     // `IS NULL` also holds for a zero date.
     fn is_null(&self, value: &str) -> String {
         format!("{value} <=> NULL")
+    }
+
+    // For `NOT EXISTS`, both servers would copy the whole far table before the first row.
+    fn not_exists(&self, select: &str) -> String {
+        format!("({select} LIMIT 1) IS NULL")
+    }
+
+    fn unindexed(&self, value: String) -> String {
+        format!("COALESCE({value})")
     }
 
     fn operand(&self, bindings: &mut Bindings, kind: &Kind, operand: Cell) -> String {
@@ -138,6 +158,7 @@ impl Dialect for Mysql {
     // The usual collations ignore accents as well as case, so both sides are folded and then compared exactly.
     fn matches(&self, bindings: &mut Bindings, text: &str, pattern: &Pattern) -> String {
         let folded = |text: &str| match pattern.text.is_ascii() {
+            _ if !pattern.has_case() => format!("{} COLLATE utf8mb4_bin", unicode(text)),
             true => format!("LOWER({} COLLATE utf8mb4_bin)", unicode(text)),
             false => format!("LOWER(UPPER({} COLLATE utf8mb4_unicode_520_ci)) COLLATE utf8mb4_bin", unicode(text)),
         };
@@ -219,7 +240,7 @@ impl Dialect for Mysql {
         }
         let names: Vec<String> = (0..items.len()).map(|at| format!("_g{at}")).collect();
         let rows =
-            format!("(SELECT {} FROM {from}{order} LIMIT {limit}) _gathered ({})", items.join(", "), names.join(", "));
+            format!("({SELECT}{} FROM {from}{order} LIMIT {limit}) _gathered ({})", items.join(", "), names.join(", "));
         format!("(SELECT CONCAT('[', GROUP_CONCAT({}), ']') FROM {rows})", json(&names))
     }
 

@@ -1,4 +1,4 @@
-use super::{Bindings, Dialect, Gather, dialect::like};
+use super::{Bindings, Dialect, Gather, Planner, dialect::like};
 use crate::data::{
     catalog::secrets::SECRET_MEMBER,
     plan::Pattern,
@@ -28,6 +28,10 @@ impl Dialect for Postgres {
         Lexicon { question_mark_is_operator: true, ..Lexicon::default() }
     }
 
+    fn planner(&self) -> Planner {
+        Planner { turns_exists: true, carries_whole_rows: true, ..Planner::default() }
+    }
+
     fn numbered_placeholder(&self) -> Option<char> {
         Some('$')
     }
@@ -52,9 +56,10 @@ impl Dialect for Postgres {
 
     fn matches(&self, bindings: &mut Bindings, text: &str, pattern: &Pattern) -> String {
         // The C collation folds ASCII alone, quickly and alike in every locale. Other letters are spelled out in each case.
-        if pattern.text.is_ascii() {
+        if pattern.text.is_ascii() || !pattern.has_case() {
             return format!(
-                "({text} COLLATE \"C\") ILIKE {} ESCAPE '!'",
+                "({text} COLLATE \"C\") {} {} ESCAPE '!'",
+                if pattern.has_case() { "ILIKE" } else { "LIKE" },
                 bindings.bind(like(&pattern.text, pattern.at_start))
             );
         }
@@ -145,14 +150,6 @@ impl Dialect for Postgres {
 
     fn has_row_security(&self) -> bool {
         true
-    }
-
-    fn sorts_whole_rows(&self) -> bool {
-        true
-    }
-
-    fn copies_pages(&self) -> bool {
-        false
     }
 }
 

@@ -46,7 +46,7 @@ impl Projection {
     pub fn select(&self) -> String {
         let mut sql = String::with_capacity(self.items.iter().map(|item| item.value.len() + 12).sum::<usize>() + 16);
         for (at, item) in self.items.iter().enumerate().filter(|(_, item)| item.is_wanted) {
-            sql.push_str(if sql.is_empty() { "SELECT " } else { ", " });
+            sql.push_str(if sql.is_empty() { SELECT } else { ", " });
             sql.extend([&item.value, " AS _c", itoa::Buffer::new().format(at)]);
         }
         if sql.is_empty() { "SELECT 1 AS _c0".to_owned() } else { sql }
@@ -62,6 +62,9 @@ pub(super) fn all(conditions: impl IntoIterator<Item = String>) -> String {
 pub(super) fn any(conditions: impl IntoIterator<Item = String>) -> String {
     joined(&mut conditions.into_iter().collect::<Vec<_>>(), " OR ", NEVER)
 }
+
+/// Starts a query that reads a relation. The NULs mark the place of the planner's hint.
+pub(super) const SELECT: &str = "SELECT \0\0";
 
 // Not `TRUE` and `FALSE`, which SQLite reads as columns where a table has such.
 pub(super) const ALWAYS: &str = "1 = 1";

@@ -49,7 +49,7 @@ impl Select {
 
     /// Selects something made from a value, on the side of the page where that costs least.
     pub fn made_from(&mut self, writer: &Writer<'_>, value: &str, make: impl FnOnce(&str) -> String) -> usize {
-        if writer.dialect.copies_pages() {
+        if writer.dialect.planner().copies_pages {
             return self.inner(&make(value));
         }
         let value = make(&self.lift(value));

@@ -5,7 +5,7 @@ use super::{
     condition::among,
     label::short_label,
     order::{SortKey, order_by},
-    projection::all,
+    projection::{SELECT, all},
     relation::{Relation, Term},
 };
 use crate::{
@@ -74,11 +74,11 @@ impl<'a> Related<'a> {
     /// The label of the target, which is null where the caller sees no such record.
     pub fn label(&mut self, writer: &mut Writer<'a>) -> Result<String, Error> {
         let label = short_label(writer, &mut self.target)?;
-        Ok(["(SELECT ", &label, " FROM ", &self.target.from(writer), " WHERE ", &self.condition, " LIMIT 1)"].concat())
+        Ok(["(", SELECT, &label, " FROM ", &self.target.from(writer), " WHERE ", &self.condition, " LIMIT 1)"].concat())
     }
 
     pub fn count(&self, writer: &Writer<'a>) -> String {
-        ["(SELECT count(*) FROM ", &self.source(writer, !self.is_sure), ")"].concat()
+        ["(", SELECT, "count(*) FROM ", &self.source(writer, !self.is_sure), ")"].concat()
     }
 
     /// The ids and labels of the first `limit` rows in key order, as one cell, and the columns of those ids.

@@ -3,7 +3,7 @@
 use std::ops::Bound;
 
 use super::{
-    Bindings, Dialect, Gather,
+    Bindings, Dialect, Gather, Planner,
     dialect::{like, one_of, range},
 };
 use crate::data::{
@@ -18,6 +18,10 @@ const FALSE: &str = "'f', 'false', 'FALSE'";
 pub(crate) struct Sqlite;
 
 impl Dialect for Sqlite {
+    fn planner(&self) -> Planner {
+        Planner { copies_pages: true, ..Planner::default() }
+    }
+
     fn numbered_placeholder(&self) -> Option<char> {
         Some('?')
     }
@@ -30,6 +34,10 @@ impl Dialect for Sqlite {
     // With a bare placeholder, SQLite compiles the statement again for each value.
     fn row_count(&self, placeholder: String) -> String {
         format!("CAST({placeholder} AS INTEGER)")
+    }
+
+    fn unindexed(&self, value: String) -> String {
+        format!("+{value}")
     }
 
     // An expression has no affinity to convert an operand, so each is bound in its column's storage class.
@@ -59,7 +67,8 @@ impl Dialect for Sqlite {
             Kind::Date => format!("putlog_period({value}, {})", Period::Day as u8),
             Kind::Time => format!("putlog_time({value})"),
             Kind::Boolean => {
-                format!("CASE WHEN {value} IN ({TRUE}) THEN 1 WHEN {value} IN ({FALSE}) THEN 0 ELSE {value} END")
+                let spelled = format!("WHEN {value} IN ({TRUE}) THEN 1 WHEN {value} IN ({FALSE}) THEN 0");
+                format!("CASE WHEN +{value} < '' THEN {value} {spelled} ELSE {value} END")
             }
             _ => value.to_owned(),
         }
@@ -103,7 +112,7 @@ impl Dialect for Sqlite {
     }
 
     fn matches(&self, bindings: &mut Bindings, text: &str, pattern: &Pattern) -> String {
-        if pattern.text.is_ascii() {
+        if pattern.text.is_ascii() || !pattern.has_case() {
             return format!("{text} LIKE {} ESCAPE '!'", bindings.bind(like(&pattern.text, pattern.at_start)));
         }
         format!(
@@ -174,10 +183,6 @@ impl Dialect for Sqlite {
             Kind::Timestamp { .. } => format!("{function}(putlog_zoned_moment({value}))"),
             _ => format!("{function}({})", self.comparable(value, kind)),
         }
-    }
-
-    fn plans_semi_joins(&self) -> bool {
-        false
     }
 
     fn explain(&self) -> &'static str {

@@ -44,7 +44,7 @@ impl Bindings {
         let mut numbers = vec![None; self.0.len()];
         for (position, piece) in text.split('\0').enumerate() {
             let Some(at) = piece.parse::<usize>().ok().filter(|_| position % 2 == 1) else {
-                statement.sql.push_str(piece);
+                statement.sql.push_str(if position % 2 == 1 { dialect.planner().hint } else { piece });
                 continue;
             };
             let mut append = || {

@@ -61,10 +61,11 @@ impl Session {
                     .await?
             }
         };
-        stream
-            .and_then(|row| std::future::ready((0..row.len()).map(|at| row.try_get(at)).collect()))
-            .try_collect()
-            .await
+        let cells = |row: tokio_postgres::Row| {
+            let mut cells = Row::with_capacity(row.len());
+            (0..row.len()).try_for_each(|at| row.try_get(at).map(|cell| cells.push(cell))).map(|()| cells)
+        };
+        stream.and_then(|row| std::future::ready(cells(row))).try_collect().await
     }
 
     async fn query(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {

@@ -178,7 +178,7 @@ fn query(connection: &rusqlite::Connection, statement: Statement) -> rusqlite::R
     let mut prepared = connection.prepare_cached(&statement.sql)?;
     let width = prepared.column_count();
     let rows = prepared.query_map(rusqlite::params_from_iter(statement.values.into_iter().map(value)), |row| {
-        (0..width).map(|at| row.get_ref(at).map(cell)).collect()
+        Ok((0..width).map(|at| cell(row.get_ref_unwrap(at))).collect())
     })?;
     rows.collect()
 }

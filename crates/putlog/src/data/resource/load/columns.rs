@@ -25,6 +25,7 @@ impl Loader<'_> {
                 description: column.comment.clone(),
                 is_nullable: column.is_nullable,
                 is_indexed: draft.table.is_indexed(&[at]),
+                is_unique: draft.table.is_unique(&[at]),
                 max_length: column.max_length,
                 is_secret: secrets::is_secret_column(draft.table, at),
                 ..plain(name.clone(), origin, column.kind.clone())
@@ -135,6 +136,7 @@ fn plain(name: String, origin: Origin, kind: Kind) -> Column {
         description: None,
         is_nullable: true,
         is_indexed: false,
+        is_unique: false,
         is_identifier: false,
         max_length: None,
         is_exposed: false,

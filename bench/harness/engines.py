@@ -213,7 +213,8 @@ class Mysql(Server):
         return execute
 
     def timestamp(self, seconds: str) -> str:
-        return f"from_unixtime({seconds})"
+        # from_unixtime ends in 2038, before the ten millionth ticket.
+        return f"(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL ({seconds}) SECOND)"
 
     def month(self, column: str) -> str:
         return f"last_day({column})"

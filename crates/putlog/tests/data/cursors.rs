@@ -70,28 +70,3 @@ fn postgres_keeps_its_place_among_infinities() {
     );
     check_walks(&databases.serve_everything(), "id mood at day ratio amount fee");
 }
-
-#[test]
-fn a_large_table_is_paged_far_in_and_sorted_without_an_index() {
-    let rows: Vec<String> =
-        (0..10_100).map(|id| format!("({}, {id}, {}, 'n{id}')", id % 2, id * 7_919 % 1_000)).collect();
-    let databases = Databases::new(&format!(
-        "CREATE TABLE samples (part INTEGER, id INTEGER, score INTEGER, name VARCHAR(9), PRIMARY KEY (part, id));
-        INSERT INTO samples VALUES {}",
-        rows.join(", ")
-    ));
-    databases.only(&[Engine::Postgres]).run("ANALYZE samples");
-    let tools = databases
-        .serve("[resources.samples]\nexpose = 'all'\nrows = 'id >= 2000'\ncolumns.score.visible_when = 'id < 9000'");
-    let mut expected: Vec<i64> = (2_000..10_100).collect();
-    expected.sort_by_key(|id| (*id >= 9_000, id * 7_919 % 1_000, id % 2, *id));
-    let first = tools.call("list_samples", json!({"sort": "score", "limit": 10}));
-    assert_eq!(first["records"][0], json!({"part": 0, "id": 2000, "score": 0, "name": "n2000"}));
-    tools.check_ids("list_samples", json!({"sort": "score", "limit": 10, "page": 3}), &expected[20..30]);
-    tools.check_ids("list_samples", json!({"limit": 2, "page": 1_001}), &[6_000, 6_002]);
-    tools.check_ids(
-        "list_samples",
-        json!({"sort": "score", "limit": 10, "cursor": first["next_cursor"]}),
-        &expected[10..20],
-    );
-}

@@ -12,6 +12,7 @@ mod filters;
 mod fuzz;
 mod generic;
 mod interference;
+mod large;
 mod library;
 mod limits;
 mod lists;

@@ -28,7 +28,6 @@ pub(crate) fn aggregate<'a>(
     skip: u64,
 ) -> Result<(String, ListLayout<Layout<'a>>), Error> {
     let mut relation = Relation::open(writer, plan.resource)?;
-    let filter = condition(writer, &mut relation, &plan.filtering.condition)?;
     let mut levels = Levels {
         only_counts: plan.measures.iter().all(|measure| measure.of.is_none()),
         grouped: Projection::new(writer.alias()),
@@ -43,9 +42,16 @@ pub(crate) fn aggregate<'a>(
         members.push(Member { name: &group.name, visible: None, part });
         keys.push(own_keys);
     }
-    let group_by: Vec<String> = (1..=levels.grouped.len()).map(|place| place.to_string()).collect();
+    let group_by = levels.grouped.group_by();
+    let filter =
+        |writer: &mut Writer<'a>, relation: &mut Relation<'a>| condition(writer, relation, &plan.filtering.condition);
+    let merged =
+        (levels.only_counts && groups_by_parents(plan)).then(|| relation.merged(writer, filter)).transpose()?;
     for measure in &plan.measures {
-        let (part, key) = levels.measure(writer, &mut relation, measure)?;
+        let (part, key) = match &merged {
+            Some((_, rows)) => levels.count_merged(writer, rows),
+            None => levels.measure(writer, &mut relation, measure)?,
+        };
         members.push(Member { name: &measure.name, visible: None, part });
         keys.push(vec![key]);
     }
@@ -60,14 +66,11 @@ pub(crate) fn aggregate<'a>(
     let total = Some(select.inner("count(*) OVER ()"));
     let mut page = select.page.unwrap_or_else(|| Projection::new(String::new()));
     let outer_keys: Vec<SortKey<'_>> = keys.iter().map(|key| key.lifted(&mut page)).collect();
-    let group_by = if group_by.is_empty() { String::new() } else { format!(" GROUP BY {}", group_by.join(", ")) };
-    let groups = format!(
-        "({} FROM {}{}{group_by}) {}",
-        grouped.select(),
-        relation.from(writer),
-        filtered(&filter),
-        grouped.alias
-    );
+    let from = match merged {
+        Some((from, _)) => from,
+        None => filter(writer, &mut relation).map(|filter| relation.from(writer) + &filtered(&filter))?,
+    };
+    let groups = format!("({} FROM {from}{group_by}) {}", grouped.select(), grouped.alias);
     let window =
         format!("{} LIMIT {} OFFSET {}", order_by(writer, &keys), writer.row_count(rows), writer.row_count(skip));
     let sql = format!(
@@ -78,6 +81,15 @@ pub(crate) fn aggregate<'a>(
         order_by(writer, &outer_keys)
     );
     Ok((sql, ListLayout { record: Layout { members, needs: Vec::new() }, total, position: Vec::new() }))
+}
+
+/// Whether each group of a large table lies behind a foreign key. Keys of text are left out, since two that their own
+/// collation takes for one can lead to different records.
+fn groups_by_parents(plan: &AggregatePlan<'_>) -> bool {
+    let is_plain = |&at: &usize| matches!(plan.resource.columns[at].kind, Kind::Integer { .. } | Kind::Uuid);
+    let is_behind_key =
+        |group: &Group<'_>| group.path.links.first().is_some_and(|link| link.hops()[0].near.iter().all(is_plain));
+    plan.resource.is_large && !plan.groups.is_empty() && plan.groups.iter().all(is_behind_key)
 }
 
 struct Levels {
@@ -179,6 +191,12 @@ impl Levels {
                 (Part::Average { sum: cell, count: self.select.inner(&count), scale }, key(average, &DECIMAL))
             }
         })
+    }
+
+    fn count_merged<'a>(&mut self, writer: &Writer<'_>, rows: &str) -> (Part<'a>, SortKey<'a>) {
+        let count = self.grouped.lift(&format!("sum({rows})"));
+        let cell = self.select.made_from(writer, &count, |count| writer.dialect.read(count, &DECIMAL));
+        (Part::Plain(cell, Kind::INTEGER), key(count, &DECIMAL))
     }
 
     fn count<'a>(&mut self, sql: &str) -> (Part<'a>, SortKey<'a>) {

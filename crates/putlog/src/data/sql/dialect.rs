@@ -76,7 +76,7 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// A value to group by, kept from its index, which would lead all over the table for the other columns.
     fn unindexed(&self, value: String) -> String {
-        value
+        format!("COALESCE({value})")
     }
 
     /// Binds a value that [`Kind::operand`] read, to be compared with [`Self::comparable`].

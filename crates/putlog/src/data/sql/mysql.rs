@@ -97,10 +97,6 @@ impl Dialect for Mysql {
         format!("({select} LIMIT 1) IS NULL")
     }
 
-    fn unindexed(&self, value: String) -> String {
-        format!("COALESCE({value})")
-    }
-
     fn operand(&self, bindings: &mut Bindings, kind: &Kind, operand: Cell) -> String {
         match (kind, &operand) {
             (_, Cell::Bytes(bytes)) => format!("UNHEX({})", bindings.bind(Cell::Text(hex::encode(bytes)))),

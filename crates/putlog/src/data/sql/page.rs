@@ -2,14 +2,15 @@
 
 use super::{
     Writer,
+    label::label,
     order::{SortKey, Stretch, order_by, stretches},
-    projection::{Projection, SELECT, all, any, filtered},
+    projection::{ALWAYS, Projection, SELECT, all, any, filtered},
     relation::{Relation, Term},
 };
 use crate::{
     data::{
         plan::ListPlan,
-        resource::{Column, Field},
+        resource::{Column, Field, Hop},
     },
     tool::Error,
 };
@@ -105,6 +106,7 @@ impl<'a> Page<'_, 'a> {
                 stretches =
                     vec![Stretch { condition: any(stretches.into_iter().map(|it| it.condition)), is_tie: false }]
             }
+            _ if let Some(hop) = self.sorting_parent() => stretches = self.under_first_labels(writer, hop)?,
             _ => {}
         }
         if stretches.len() <= 1 {
@@ -135,6 +137,40 @@ impl<'a> Page<'_, 'a> {
             page.alias,
             order_by(writer, outer_keys)
         ))
+    }
+
+    /// The way to the records whose label sorts the whole of a large table, if an index leads back from them.
+    fn sorting_parent(&self) -> Option<&'a Hop> {
+        let resource = self.plan.resource;
+        let Field::Link(at) = self.plan.order.first()?.field else { return None };
+        let is_whole = self.filter == ALWAYS && !resource.hides_rows() && resource.links[at].visible_when.is_empty();
+        let leads_back = |hop: &&Hop| hop.is_belongs_to && resource.columns[hop.near[0]].is_indexed;
+        resource.links[at].to_one().filter(leads_back).filter(|_| is_whole && resource.is_large)
+    }
+
+    /// A page of n rows lies under the first n labels that have any row. Rows without a label follow only if there are fewer.
+    fn under_first_labels(&self, writer: &mut Writer<'a>, hop: &'a Hop) -> Result<Vec<Stretch>, Error> {
+        let (key, enough) = (&self.keys[0], self.skip + self.rows);
+        let mut parent = Relation::open(writer, writer.viewer.model.target(hop))?;
+        let Some(value) = label(writer, &mut parent)? else { return Ok(Vec::new()) };
+        let mut child = Relation::open(writer, self.plan.resource)?;
+        let near = child.join_terms(writer, &hop.near)?;
+        let is_child = parent.reached(writer, hop, &near)?;
+        let first = format!(
+            "({SELECT}{value} AS _c0 FROM {} WHERE {value} IS NOT NULL AND EXISTS (SELECT 1 FROM {} WHERE {is_child}){} LIMIT {enough}) {}",
+            parent.from(writer),
+            child.from(writer),
+            order_by(writer, &[SortKey { value: value.clone(), can_be_null: false, ..key.clone() }]),
+            writer.alias()
+        );
+        let (sign, last) = if key.descending { (">=", "min") } else { ("<=", "max") };
+        Ok(vec![
+            Stretch { condition: format!("{} {sign} (SELECT {last}(_c0) FROM {first})", key.value), is_tie: false },
+            Stretch {
+                condition: format!("{} IS NULL AND (SELECT count(*) FROM {first}) < {enough}", key.value),
+                is_tie: true,
+            },
+        ])
     }
 
     /// Where the first key sorts by something other than its `stored` value, the index can still bound the page: no row of

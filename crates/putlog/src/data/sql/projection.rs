@@ -39,8 +39,16 @@ impl Projection {
         self.items.iter_mut().for_each(|item| item.is_wanted = is_wanted);
     }
 
-    pub fn len(&self) -> usize {
-        self.items.len()
+    /// A select list around this one, which passes on its values so far under the same names.
+    pub fn around(&self) -> Self {
+        let item = |at| Item { value: format!("{}._c{at}", self.alias), is_wanted: true };
+        Self { alias: self.alias.clone(), items: (0..self.items.len()).map(item).collect() }
+    }
+
+    /// ` GROUP BY` all values so far, or nothing.
+    pub fn group_by(&self) -> String {
+        let places: Vec<String> = (1..=self.items.len()).map(|place| place.to_string()).collect();
+        if places.is_empty() { String::new() } else { format!(" GROUP BY {}", places.join(", ")) }
     }
 
     pub fn select(&self) -> String {

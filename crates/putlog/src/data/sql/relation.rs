@@ -267,6 +267,20 @@ impl<'a> Relation<'a> {
         self.derived_table(writer) + &self.joined(writer)
     }
 
+    /// What follows `FROM` with the rows merged that agree in all values asked for so far, so that each join is made once
+    /// for them, and the number of rows that each stands for. Rows must meet `filter` first.
+    pub fn merged(
+        &mut self,
+        writer: &mut Writer<'a>,
+        filter: impl FnOnce(&mut Writer<'a>, &mut Self) -> Result<String, Error>,
+    ) -> Result<(String, String), Error> {
+        let mut merged = self.projection.around();
+        let (group_by, rows, filter) = (merged.group_by(), merged.lift("count(*)"), filtered(&filter(writer, self)?));
+        let table =
+            format!("({} FROM {}{filter}{group_by}) {}", merged.select(), self.derived_table(writer), merged.alias);
+        Ok((table + &self.joined(writer), rows))
+    }
+
     fn derived_table(&self, writer: &Writer<'a>) -> String {
         let (select, rule) = (self.projection.select(), filtered(&self.rule));
         ["(", &select, " FROM ", &self.source(writer), &rule, ") ", &self.projection.alias].concat()

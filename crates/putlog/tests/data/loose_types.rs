@@ -75,3 +75,18 @@ fn long_text_goes_on_past_a_nul() {
     tools.check_rows("list_notes", json!({}), json!([part(format!("é\0{}", "x".repeat(498)))]));
     tools.check_rows("show_note", json!({"id": 1, "text_offset": 500}), part("x".repeat(102)));
 }
+
+#[test]
+fn one_moment_in_two_spellings_is_a_tie_between_groups() {
+    let databases = Databases::on(
+        &[Engine::Sqlite],
+        "CREATE TABLE visits (id INTEGER PRIMARY KEY, room TEXT, seen DATETIME);
+         INSERT INTO visits VALUES (1, 'a', '2026-01-01T09:00:00Z'), (2, 'b', '2026-01-01 09:00:00')",
+    );
+    let arguments = json!({"resource": "visits", "group_by": ["room"], "measures": ["max:seen"], "sort": "max:seen"});
+    databases.serve_everything().check_rows(
+        "aggregate_records",
+        arguments,
+        json!([{"room": "a", "max:seen": "2026-01-01T09:00:00Z"}, {"room": "b", "max:seen": "2026-01-01T09:00:00"}]),
+    );
+}

@@ -165,7 +165,7 @@ impl Levels {
                 ));
                 (
                     self.select.scalar(writer, &Term::derived(column, extreme.clone()), TextWindow::LIST),
-                    key(extreme, kind),
+                    key(dialect.comparable(&extreme, kind), kind),
                 )
             }
             Function::Avg if is_float => {

@@ -43,6 +43,15 @@ const CODES: Words = Words(
     "recovery backup reset auth authorization verification confirmation activation access security factor mfa 2fa login \
      pass pin key session remember invitation invite unlock",
 );
+/// A word of the first list and then one of the second mark a credential.
+const PAIRS: [(Words, Words); 6] = [
+    (KEYS, Words("key")),
+    (CODES, Words("code hash seed stamp answer data")),
+    (Words("connection"), Words("string")),
+    (Words("database connection webhook"), Words("url uri")),
+    (Words("auth authorization cookie"), Words("header")),
+    (Words("snmp"), Words("community")),
+];
 /// Words after which a digest is a checksum or a newsletter.
 const DIGESTED: Words = Words("variation content file image blob body manifest daily weekly email");
 /// A name that ends in one of these says something about a credential without being one.
@@ -55,8 +64,7 @@ const ABOUT: Words = Words(
 pub(crate) static SECRET_MEMBER: LazyLock<String> = LazyLock::new(|| {
     let any = |lists: &[&str]| format!("(?:{})", lists.join(" ").replace(' ', "|"));
     let (within, last) = (any(&[ENDINGS.0, WORDS.0, "contrase"]), any(&[LAST_WORDS.0]));
-    let first = any(&[KEYS.0, CODES.0, "connection database cookie snmp"]);
-    let second = any(&["key code hash seed stamp answer data string url uri header community"]);
+    let (first, second) = (any(&PAIRS.map(|pair| pair.0.0)), any(&PAIRS.map(|pair| pair.1.0)));
     let name = format!(r#""[^"]*(?:(?:{within}|{first}s?[^a-z"]*{second})[^"]*|{last}s?[^a-z"]*)""#);
     format!(r#"(?is)({name}\s*:)\s*(?:"(?:[^"\\]|\\.)*"?|[-0-9][-+.e0-9]*|[\[{{].*)"#)
 });
@@ -75,15 +83,7 @@ pub(super) fn words(name: &str) -> Vec<String> {
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let words = words(name);
     let Some(last) = words.last().filter(|last| !ABOUT.hold(last)) else { return false };
-    let is_pair = |pair: &[String]| match pair[1].as_str() {
-        "key" => KEYS.hold(&pair[0]),
-        "code" | "hash" | "seed" | "stamp" | "answer" | "data" => CODES.hold(&pair[0]),
-        "string" => pair[0] == "connection",
-        "url" | "uri" => Words("database connection webhook").hold(&pair[0]),
-        "header" => Words("auth authorization cookie").hold(&pair[0]),
-        "community" => pair[0] == "snmp",
-        _ => false,
-    };
+    let is_pair = |pair: &[String]| PAIRS.iter().any(|(first, second)| second.hold(&pair[1]) && first.hold(&pair[0]));
     let is_checksum = matches!(&words[..], [.., what, last] if last == "digest" && DIGESTED.hold(what));
     (LAST_WORDS.hold(last) && !is_checksum)
         || words.iter().any(|word| WORDS.hold(word) || ENDINGS.end(word))

@@ -67,6 +67,13 @@ impl Putlog {
         self
     }
 
+    /// Switches the compiler's passes, for Putlog's own tests.
+    #[doc(hidden)]
+    pub fn rewrites(mut self, rewrites: data::Rewrites) -> Self {
+        self.rewrites = rewrites;
+        self
+    }
+
     /// Connects, and checks the settings against the database. [`build`](Self::build) does this itself; call it, and then
     /// [`build_on`](Self::build_on), to look at the [`Data`] in between.
     pub async fn connect(&self) -> Result<Data, SetupError> {
@@ -87,6 +94,7 @@ impl Putlog {
             token_holders: self.auth.tokens.iter().map(|token| &token.caller).collect(),
             #[cfg(not(feature = "mcp"))]
             token_holders: Vec::new(),
+            rewrites: self.rewrites.clone(),
         };
         // A path in the file starts at the file, so that it means the same from wherever a client starts the server.
         let file = self.file.as_ref().filter(|_| !self.overrides_database && !database.is_variable());

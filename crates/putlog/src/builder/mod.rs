@@ -35,6 +35,9 @@ pub struct Putlog {
     everything: bool,
     #[cfg(feature = "data")]
     #[serde(skip)]
+    rewrites: crate::data::Rewrites,
+    #[cfg(feature = "data")]
+    #[serde(skip)]
     overrides_database: bool,
     limits: Limits,
     #[cfg(feature = "mcp")]

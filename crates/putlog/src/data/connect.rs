@@ -10,7 +10,7 @@ use super::{
     driver::{self, Driver, Failure, Pool},
     resource::{self, Check, Loaded, Viewer},
     settings::Settings,
-    sql::{self, Readings, Writer},
+    sql::Compiler,
     tools,
 };
 use crate::{
@@ -36,17 +36,16 @@ pub(crate) async fn connect(
     let (mut catalog, dialect) = driver.introspect(&pool, schemas).await?;
     catalog.mark_copies_of_secrets();
 
-    let Loaded { model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.lexicon());
+    let Loaded { mut model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.syntax());
+    model.has_loose_types = dialect.has_loose_types();
     if !dialect.has_row_security() && !settings.row_security.is_empty() {
         mistakes.push(
             Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
         );
     }
     let probe = Pool::new(driver.clone(), &Limits { connections: 1, ..settings.limits.clone() });
-    let warnings = advice::of_settings(settings, &model);
-    let (model, dialect) = (Arc::new(model), Arc::from(dialect));
-    let readings = Readings::new(model.clone(), Arc::clone(&dialect));
-    let database = Arc::new(Database { driver, pool, probe, warnings, dialect, readings, catalog, model });
+    let warnings = advice::of_settings(settings);
+    let database = Arc::new(Database { driver, pool, probe, warnings, dialect, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
     for outcome in outcomes {
@@ -59,11 +58,12 @@ pub(crate) async fn connect(
 /// Has the database judge a piece of the operator's SQL alone, so that it can never capture a name from an outer query.
 async fn run(database: &Database, check: &Check) -> Result<Option<Mistake>, SetupError> {
     let caller = Caller::anonymous();
-    let mut writer = Writer::new(Viewer { model: &database.model, caller: &caller }, &*database.dialect, Vec::new());
-    writer.is_checking = true;
-    let statement = sql::check(&mut writer, check)
-        .and_then(|sql| writer.finish(&sql))
-        .map_err(|error| Mistake::new(error.message).at(&check.path))?;
+    let compiler = Compiler {
+        viewer: Viewer { model: &database.model, caller: &caller },
+        dialect: &*database.dialect,
+        rules: &[],
+    };
+    let statement = compiler.check(check).map_err(|error| Mistake::new(error.message).at(&check.path))?;
     match database.pool.run_for_setup(&statement).await {
         Ok(_) => Ok(None),
         Err(Failure::Sql(cause)) => {
@@ -72,7 +72,7 @@ async fn run(database: &Database, check: &Check) -> Result<Option<Mistake>, Setu
             let spelled =
                 |name: &String| if names::is_snake(name) { name.clone() } else { database.dialect.quote(name) };
             Ok(Some(match unknown_column(&cause) {
-                _ if cause.contains("caller") && check.fragment.mentions("caller") => {
+                _ if cause.contains("caller") && check.fragment.has_word("caller") => {
                     mistake.hint("A caller's attribute is written `{caller.NAME}`.")
                 }
                 Some(name) => mistake.hint(suggest(name, columns.iter().map(|column| spelled(&column.name)))),

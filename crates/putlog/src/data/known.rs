@@ -97,11 +97,11 @@ fn in_full<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> KnownResource {
     known.show = viewer.show_tool(resource).map(|tool| tool.name.clone());
     let views = known.list.as_ref().and(resource.listing.views_tool.as_ref());
     known.tools = known.list.iter().chain(views).chain(&known.show).cloned().collect();
-    known.key = viewer.readable(resource, &resource.key).map(|column| column.name.clone()).collect();
+    known.key = viewer.columns(resource, &resource.key).map(|column| column.name.clone()).collect();
     if known.key.len() < resource.key.len() {
         known.key.clear();
     }
-    for field in viewer.among(resource, &resource.fields) {
+    for field in viewer.fields(resource, &resource.fields) {
         match field {
             Field::Column(at) => {
                 let column = &resource.columns[at];
@@ -121,7 +121,7 @@ fn known_link<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) ->
             declared.filter(|(target, _)| viewer.has_tool(target)).collect()
         }
         _ => {
-            let last = link.hops().last().filter(|_| viewer.follows(resource, link));
+            let last = link.hops().last().filter(|_| viewer.may_traverse(resource, link));
             Vec::from_iter(last.map(|hop| (viewer.model.target(hop), None)))
         }
     };
@@ -138,6 +138,6 @@ fn known_link<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) ->
 fn inverse<'a>(viewer: Viewer<'a>, resource: &'a Resource, link: &'a Link) -> Option<&'a Link> {
     let [out] = link.hops() else { return None };
     let target = Some(viewer.model.target(out)).filter(|target| viewer.has_tool(target))?;
-    let leads_back = |link: &&Link| matches!(&link.shape, Shape::BelongsTo(back) if back.target == resource.index && back.near == out.far);
-    target.links.iter().filter(leads_back).find(|link| link.is_exposed && viewer.follows(target, link))
+    let leads_back = |link: &&Link| matches!(&link.shape, Shape::BelongsTo(back) if back.target == resource.id && back.near == out.far);
+    target.links.iter().filter(leads_back).find(|link| link.is_exposed && viewer.may_traverse(target, link))
 }

@@ -3,17 +3,19 @@
 //! The types here are the settings of `putlog.toml`, with a builder method for each key. [`Putlog`](crate::Putlog) takes them.
 
 mod advice;
+mod arguments;
 mod catalog;
 mod connect;
 mod driver;
 mod known;
 mod overview;
-mod plan;
 mod present;
+mod query;
 mod resource;
 mod settings;
 mod sql;
 mod tools;
+mod tree;
 mod value;
 
 use std::{sync::Arc, time::Duration};
@@ -27,6 +29,7 @@ pub use settings::{
     Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Names, Operation, Operator, Presenter,
     Resource, RowRule, Rows, SavedView, SavedViews, Search, ShowTool, StoredCode, Type, View, ViewStore,
 };
+pub use sql::Rewrites;
 
 use crate::tool::{Call, Code, Error, Offer, Output, SetupError, Source, Tool};
 
@@ -44,10 +47,9 @@ struct Database {
     probe: driver::Pool,
     /// What is amiss in the settings themselves.
     warnings: Vec<Warning>,
-    dialect: Arc<dyn sql::Dialect>,
-    readings: sql::Readings,
+    dialect: Box<dyn sql::Dialect>,
     catalog: catalog::Catalog,
-    model: Arc<resource::Model>,
+    model: resource::Model,
 }
 
 /// One statement of a call, and how the database runs it.

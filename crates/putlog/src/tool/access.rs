@@ -16,17 +16,18 @@ use super::Caller;
 #[derive(Clone, Default)]
 pub struct Access {
     tests: Vec<Test>,
-    /// Whether a test is the application's, and so may answer the same caller otherwise the next time.
-    can_change: bool,
 }
 
-type Test = Arc<dyn Fn(&Caller) -> bool + Send + Sync>;
+#[derive(Clone)]
+enum Test {
+    AnyRole(Vec<String>),
+    Predicate(Arc<dyn Fn(&Caller) -> bool + Send + Sync>),
+}
 
 impl Access {
     /// Admits a caller who has any of these roles.
     pub fn roles(roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let roles: Vec<String> = roles.into_iter().map(Into::into).collect();
-        Self { can_change: false, ..Self::when(move |caller| roles.iter().any(|role| caller.has_role(role))) }
+        Self { tests: vec![Test::AnyRole(roles.into_iter().map(Into::into).collect())] }
     }
 
     #[cfg(feature = "data")]
@@ -37,25 +38,26 @@ impl Access {
     /// Admits the callers whom any of these admits.
     #[cfg(feature = "data")]
     pub(crate) fn any(each: Vec<Self>) -> Self {
-        let can_change = each.iter().any(|access| access.can_change);
-        Self { can_change, ..Self::when(move |caller| each.iter().any(|access| access.admits(caller))) }
+        Self::when(move |caller| each.iter().any(|access| access.admits(caller)))
     }
 
     /// Admits the callers for whom `predicate` holds.
     pub fn when(predicate: impl Fn(&Caller) -> bool + Send + Sync + 'static) -> Self {
-        Self { tests: vec![Arc::new(predicate)], can_change: true }
+        Self { tests: vec![Test::Predicate(Arc::new(predicate))] }
     }
 
     /// Admits the callers whom both admit.
     pub fn and(mut self, other: &Self) -> Self {
         self.tests.extend(other.tests.iter().cloned());
-        self.can_change |= other.can_change;
         self
     }
 
     /// Whether `caller` is admitted.
     pub fn admits(&self, caller: &Caller) -> bool {
-        self.tests.iter().all(|test| test(caller))
+        self.tests.iter().all(|test| match test {
+            Test::AnyRole(roles) => roles.iter().any(|role| caller.has_role(role)),
+            Test::Predicate(predicate) => predicate(caller),
+        })
     }
 
     /// Whether there is no rule at all.
@@ -63,9 +65,15 @@ impl Access {
         self.tests.is_empty()
     }
 
+    /// Whether it is sure that `other` admits everyone whom this admits.
     #[cfg(feature = "data")]
-    pub(crate) fn can_change(&self) -> bool {
-        self.can_change
+    pub(crate) fn implies(&self, other: &Self) -> bool {
+        let implies = |own: &Test, other: &Test| match (own, other) {
+            (Test::AnyRole(own), Test::AnyRole(other)) => own.iter().all(|role| other.contains(role)),
+            (Test::Predicate(own), Test::Predicate(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        };
+        other.tests.iter().all(|other| self.tests.iter().any(|own| implies(own, other)))
     }
 }
 

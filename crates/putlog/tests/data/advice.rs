@@ -106,18 +106,6 @@ fn an_exposed_secret_is_reported() {
 }
 
 #[test]
-fn a_table_that_row_level_security_forgot_is_reported() {
-    for database in Databases::on(&[Engine::Postgres], SHELVES).iter() {
-        database.run("ALTER TABLE shelves ENABLE ROW LEVEL SECURITY");
-        let toml = "caller.id = 'integer'\nrow_security.'app.id' = 'id'\ndefaults.expose = 'all'\n\
-                    [resources.shelves]\n[resources.books]\n";
-        let found: Vec<String> = warnings(config(toml), &database.url).into_iter().map(|it| it.message).collect();
-        assert_eq!(found, ["[row_security] is set, but there is no row-level security on `books`"]);
-        assert_eq!(warnings(config(&format!("{toml}rows = 'all'")), &database.url), []);
-    }
-}
-
-#[test]
 fn a_foreign_key_to_a_credential_is_one_too() {
     let tools = Databases::new(
         "CREATE TABLE sessions (id VARCHAR(40) PRIMARY KEY, data VARCHAR(40), expires_at DATE);

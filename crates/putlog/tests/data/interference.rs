@@ -1,17 +1,23 @@
 //! Whatever a caller may not see can change at will, and no reply of theirs changes by a byte.
 
+use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::{
     dice::{Dice, rounds},
-    support::{Databases, Tools},
+    support::{Databases, Engine, Tools, config, rewrites},
 };
 
 const SCHEMA: &str = "
     CREATE TABLE doctors (id INTEGER PRIMARY KEY, clinic INTEGER, name VARCHAR(20), salary INTEGER, password_digest VARCHAR(20));
     CREATE TABLE patients (id INTEGER PRIMARY KEY, clinic INTEGER, archived BOOLEAN, doctor_id INTEGER, name VARCHAR(20),
-        alias VARCHAR(20), phone VARCHAR(20), balance DECIMAL(8, 2), born_on DATE, referrer_id INTEGER, remark VARCHAR(20), profile {json});
-    CREATE TABLE visits (id INTEGER PRIMARY KEY, patient_id INTEGER, private BOOLEAN, sealed BOOLEAN, name VARCHAR(20), minutes INTEGER);
+        alias VARCHAR(20), phone VARCHAR(20), balance DECIMAL(8, 2), born_on DATE, referrer_id INTEGER, remark VARCHAR(20), profile {json},
+        settings TEXT {loose}, ward_code VARCHAR(9));
+    CREATE TABLE wards (code VARCHAR(9) {loose} PRIMARY KEY, clinic INTEGER, name VARCHAR(20));
+    CREATE TABLE visits (id INTEGER PRIMARY KEY, patient_id INTEGER, private BOOLEAN, sealed BOOLEAN, name VARCHAR(20), minutes INTEGER,
+        risk BIGINT, dose BIGINT);
+    CREATE VIEW scores AS SELECT id, patient_id, private, abs(risk) AS score FROM visits;
     CREATE TABLE charts (id INTEGER PRIMARY KEY, clinic INTEGER, patient_id INTEGER UNIQUE, name VARCHAR(20));
     CREATE TABLE drugs (id INTEGER PRIMARY KEY, clinic INTEGER, name VARCHAR(20));
     CREATE TABLE prescriptions (patient_id INTEGER, drug_id INTEGER, PRIMARY KEY (patient_id, drug_id));
@@ -20,6 +26,7 @@ const SCHEMA: &str = "
     CREATE TABLE claims (id INTEGER PRIMARY KEY, patient_id INTEGER, name VARCHAR(20));
     CREATE TABLE saved_lists (owner INTEGER, name VARCHAR(20), fields VARCHAR(40), ordering VARCHAR(40));
     CREATE INDEX by_phone ON patients (phone);
+    CREATE INDEX by_name ON patients (name);
     CREATE INDEX by_patient ON visits (patient_id);";
 
 const CONFIG: &str = r#"
@@ -47,6 +54,7 @@ const CONFIG: &str = r#"
     phone.visible_when = "doctor_id = {caller.id}"
     balance.visible_when = "doctor_id = {caller.id}"
     born_on.description = "The day of birth"
+    ward = { belongs_to = "wards", foreign_key = "ward_code" }
     referrer = { belongs_to = "patients", visible_when = "doctor_id = {caller.id}" }
     visit_total = { sql = "doctor_id * 10", type = "integer" }
     notes = { has_many = "notes", foreign_type = "about_type" }
@@ -54,16 +62,29 @@ const CONFIG: &str = r#"
     [resources.patients.list]
     where = true
     filters = "all"
-    search = ["name", "alias", "phone", "balance", "doctor", "referrer", "visits", "drugs", "chart"]
+    search = ["name", "settings", "ward", "alias", "phone", "balance", "doctor", "referrer", "visits", "drugs", "chart"]
     filter_columns = { phone = ["equal", "not_in", "null"], balance = ["between", "not_between"], alias = "equal" }
 
     [resources.visits]
     tools = ["list", "show", "aggregate"]
     rows_via = "patient"
     rows = { doctor = "NOT private", admin = "TRUE" }
+    scope = "abs(risk) >= 0"
+    hide = ["risk", "dose"]
     columns.name.visible_when = "NOT sealed"
+    columns.score = { sql = "abs(risk)", type = "integer" }
+    columns.strength = { sql = "abs(dose)", type = "integer", visible_when = "NOT sealed" }
+    filters.risky.where = "abs(risk) > 5"
+    list.filters = "all"
     list.search = ["name", "patient"]
 
+    [resources.scores]
+    tools = ["list", "show", "aggregate"]
+    key = "id"
+    rows_via = "patient"
+    rows = "NOT private"
+    [resources.wards]
+    rows = "clinic = {caller.clinic}"
     [resources.charts]
     rows = "clinic = {caller.clinic}"
     [resources.drugs]
@@ -83,8 +104,21 @@ const CONFIG: &str = r#"
 "#;
 
 const WORDS: &str = "ada bo cy dee eve flo";
-const TABLES: [&str; 10] =
-    ["doctors", "patients", "visits", "charts", "drugs", "prescriptions", "notes", "bills", "claims", "saved_lists"];
+const TABLES: [&str; 11] = [
+    "wards",
+    "doctors",
+    "patients",
+    "visits",
+    "charts",
+    "drugs",
+    "prescriptions",
+    "notes",
+    "bills",
+    "claims",
+    "saved_lists",
+];
+/// `abs` of this overflows on every engine.
+const POISON: &str = "-9223372036854775807 - 1";
 const LAST_ID: i64 = 18;
 
 /// The caller is doctor 1 of clinic 1. In each table, every third id is hidden from them or missing.
@@ -108,6 +142,7 @@ fn fill(databases: &Databases, seen: &mut Dice, hidden: &mut Dice) {
             format!("doctors VALUES ({id}, {clinic}, {}, {}, {})", word(own), secret.number(1, 9), word(secret)),
             format!("charts VALUES ({id}, {clinic}, {}, {})", (id + 1) % LAST_ID, word(own)),
             format!("bills VALUES ({}, {}, {})", secret.number(1, 999) * 100 + id, (id - 1) % 6 + 1, word(own)),
+            format!("wards VALUES ('W{id}', {clinic}, {})", word(own)),
             format!("drugs VALUES ({id}, {clinic}, {})", word(own)),
             format!(
                 "notes VALUES ({id}, {clinic}, '{}', {}, {})",
@@ -132,9 +167,12 @@ fn fill(databases: &Databases, seen: &mut Dice, hidden: &mut Dice) {
         } else {
             json!({"bio": filler, "password": key})
         };
+        let settings = own.pick(&[json!({"token": key}), json!({"a": 1, "Token": key}), json!({"theme": "ada"})]);
+        let ward = format!("{}{}", own.pick(&["w", "W"]), own.number(1, 6));
         let guarded = if doctor == 1 { &mut *own } else { &mut *secret };
         made.push(format!(
-            "patients VALUES ({id}, {place}, {doctor}, {name}, {alias}, {}, {}, '2001-01-0{born_on}', {}, {remark}, '{profile}')",
+            "patients VALUES ({id}, {place}, {doctor}, {name}, {alias}, {}, {}, '2001-01-0{born_on}', {}, {remark}, '{profile}', \
+             '{settings}', '{ward}')",
             word(guarded), link(guarded), link(guarded),
         ));
 
@@ -142,8 +180,10 @@ fn fill(databases: &Databases, seen: &mut Dice, hidden: &mut Dice) {
         let (patient, private) =
             if is_seen(id) { (patient, false) } else { own.pick(&[(patient, true), (3, false), (6, false)]) };
         let (sealed, minutes) = (own.one_in(3), link(own));
+        let risk = if is_seen(id) || secret.one_in(3) { link(own) } else { POISON.to_owned() };
+        let dose = if is_seen(id) && !sealed { link(own) } else { secret.pick(&["1", POISON]).to_owned() };
         made.push(format!(
-            "visits VALUES ({id}, {patient}, {private}, {sealed}, {}, {minutes})",
+            "visits VALUES ({id}, {patient}, {private}, {sealed}, {}, {minutes}, {risk}, {dose})",
             word(if sealed { secret } else { own })
         ));
 
@@ -166,11 +206,12 @@ fn fields(resource: &str) -> (&'static str, &'static str) {
     match resource {
         "doctors" => ("id name name salary password_digest patients", "patients.phone patients.balance patients.visits.name patients.referrer"),
         "patients" => (
-            "id name phone phone balance balance born_on doctor referrer referrer referrer_id alias remark profile visits drugs chart notes bills claims visit_total",
-            "doctor.name doctor.salary referrer.name referrer.phone referrer.doctor chart.name visits.name visits.minutes drugs.name notes.name
+            "id name phone phone balance balance born_on doctor referrer referrer referrer_id alias remark profile settings settings ward visits drugs chart notes bills claims visit_total",
+            "doctor.name doctor.salary referrer.name referrer.phone referrer.doctor chart.name visits.name visits.minutes visits.score scores.score ward.name drugs.name notes.name
                 claims.name bills.id doctor.patients.phone drugs.patients.id",
         ),
-        "visits" => ("id name minutes patient", "patient.name patient.phone patient.balance patient.doctor patient.doctor.name patient.referrer patient.visits"),
+        "scores" => ("id id score score patient", "patient.name patient.settings"),
+        "visits" => ("id id name minutes score strength patient", "patient.name patient.phone patient.balance patient.doctor patient.doctor.name patient.referrer patient.visits"),
         "notes" => ("id name about about_type about_id", "about about.name"),
         _ => ("id name patient patients", "patient.phone patient.name patients.phone patients.balance"),
     }
@@ -178,9 +219,14 @@ fn fields(resource: &str) -> (&'static str, &'static str) {
 
 fn condition(dice: &mut Dice, paths: &str) -> Value {
     let column = dice.word(paths);
-    let is_text = ["name", "phone", "alias", "remark", "profile", "digest"].iter().any(|end| column.ends_with(end));
+    let is_text =
+        ["name", "phone", "alias", "remark", "profile", "settings", "digest"].iter().any(|end| column.ends_with(end));
     let value = match column {
         "born_on" => "2001-01-02".to_owned(),
+        // Guesses that a loose collation takes for the stored text.
+        _ if column.ends_with("settings") => {
+            format!("{{\"{}\":\"{}\"}}", dice.word("token toKen tokén"), dice.word(WORDS))
+        }
         _ if is_text => dice.word(WORDS).to_owned(),
         _ => dice.number(1, LAST_ID).to_string(),
     };
@@ -193,7 +239,8 @@ fn condition(dice: &mut Dice, paths: &str) -> Value {
 }
 
 fn random_call(dice: &mut Dice) -> (String, Value) {
-    let resource = dice.word("patients patients patients patients doctors visits visits notes charts drugs bills");
+    let resource = dice
+        .word("patients patients patients patients doctors visits visits scores scores wards notes charts drugs bills");
     let (own, far) = fields(resource);
     let paths = format!("{own} {far}");
     let mut arguments = json!({"limit": dice.pick(&[3, 100]), "sort_direction": dice.pick(&[None, Some("desc")])});
@@ -238,9 +285,32 @@ fn random_call(dice: &mut Dice) -> (String, Value) {
                 ]);
                 arguments[name] = value;
             }
+            if resource == "visits" && dice.one_in(3) {
+                arguments["risky"] = json!(dice.one_in(2));
+            }
             (format!("list_{resource}"), arguments)
         }
     }
+}
+
+/// A cursor of a list that is sorted by one column, with a good checksum and values that no row need have.
+fn forged_call(dice: &mut Dice) -> (String, Value) {
+    let (resource, sort) =
+        dice.pick(&[("patients", "settings"), ("patients", "phone"), ("scores", "score"), ("visits", "strength")]);
+    let guess = match sort {
+        "settings" => format!("t{{\"token\":\"{}", dice.word(WORDS)),
+        "phone" => format!("t{}", dice.word(WORDS)),
+        _ => format!("i{}", dice.number(1, LAST_ID)),
+    };
+    let body = json!([
+        1,
+        0,
+        [dice.pick(&[&*guess, &guess, &guess, "", "b7b", "f1e0"]), format!("i{}", dice.number(1, LAST_ID))]
+    ])
+    .to_string();
+    let check = Sha256::digest(format!("{resource}{sort}+id+{body}"));
+    let cursor = URL_SAFE_NO_PAD.encode([&check[..6], body.as_bytes()].concat());
+    (format!("list_{resource}"), json!({"sort": sort, "cursor": cursor, "columns": ["id"]}))
 }
 
 /// Every reply, after the call that got it. A list is followed by its cursor for one more page.
@@ -258,12 +328,27 @@ fn transcript(tools: &Tools, calls: &[(String, Value)]) -> Vec<String> {
     lines
 }
 
+/// The schema, with a collation that takes different texts for equal.
+fn load(engine: Engine, database: &Databases) {
+    let (setup, loose) = match engine {
+        Engine::Sqlite => ("", "COLLATE NOCASE"),
+        Engine::Postgres => (
+            "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false);",
+            "COLLATE loose",
+        ),
+        Engine::MariaDb | Engine::MySql => ("", "COLLATE utf8mb4_unicode_ci"),
+    };
+    database.run(&(setup.to_owned() + &SCHEMA.replace("{loose}", loose)));
+}
+
 #[test]
 fn no_reply_depends_on_what_the_caller_may_not_see() {
-    for (engine, database) in Databases::new(SCHEMA).each() {
+    for (engine, database) in Databases::new("").each() {
+        load(engine, &database);
         for seed in 0..rounds(1) {
             let dice = &mut Dice::new(seed);
             let mut calls = dice.several(400, 400, random_call);
+            calls.extend(dice.several(40, 40, forged_call));
             calls.push(("list_patients_views".to_owned(), json!({})));
             for name in TABLES {
                 calls.extend(
@@ -272,10 +357,21 @@ fn no_reply_depends_on_what_the_caller_may_not_see() {
                 );
                 calls.push((format!("list_{name}"), json!({"limit": 100})));
             }
+            // Each row in turn, by a condition that an index serves, and then something that fails on a hidden one.
+            for id in 1..=LAST_ID {
+                let probe = |column| json!({"where": [{"column": "id", "op": "equal", "value": id}, {"column": column, "op": "at_least", "value": 0}]});
+                calls.extend(
+                    [("list_scores", "score"), ("list_visits", "score"), ("list_visits", "strength")]
+                        .map(|(tool, column)| (tool.to_owned(), probe(column))),
+                );
+                calls.push(("show_visit".to_owned(), json!({"id": id})));
+            }
+            // The rewrites differ too, since none may change a reply.
             let [first, second, third] = [1, 2, 3].map(|variant| {
                 fill(&database, &mut Dice::new(1_000 + seed), &mut Dice::new(2_000 + seed * 10 + variant));
                 // Served afresh, since what is learned at the start must not tell either.
-                let tools = database.serve(&format!("layout = 'compact'\n{CONFIG}"));
+                let tools =
+                    database.build(config(&format!("layout = 'compact'\n{CONFIG}")).rewrites(rewrites(seed + variant)));
                 let doctor = json!({"id": 1, "clinic": 1, "roles": ["doctor"]});
                 let mut lines = transcript(&tools.caller(doctor.clone()), &calls);
                 lines.push(database.serve(CONFIG).caller(doctor).list().to_string());
@@ -285,6 +381,8 @@ fn no_reply_depends_on_what_the_caller_may_not_see() {
                 )
             });
 
+            let is_forged_page = |line: &&String| line.contains(r#""columns":["id"]} {"records""#);
+            assert!(first.0.iter().filter(is_forged_page).count() >= 20, "the forged cursors must pass for real ones");
             assert_ne!(first.1, second.1, "the hidden data must differ");
             let answered = first.0.iter().filter(|line| !line.contains(r#"{"error""#)).count();
             assert!(answered * 2 > first.0.len(), "only {answered} of {} calls were answered", first.0.len());

@@ -115,9 +115,11 @@ fn secrets_are_left_out_unless_they_are_named() {
         json!({"id": 1, "token_count": 7, "city": "Oslo", "prefs": {"a": [{"api_key": "[hidden]"}], "theme": "dark"}});
     tools.check_rows("show_user", json!({"id": 1}), user);
     tools.check_ids("list_users", json!({"search": "hunter2"}), &[]);
+    let contains = |column, word| json!({"where": [{"column": column, "op": "contains", "value": word}]});
+    tools.check_error("list_users", contains("password_digest", "hunter2"), "invalid_argument", "password_digest");
+    tools.check_ids("list_users", contains("prefs", "hunter2"), &[]);
+    tools.check_ids("list_users", contains("prefs", "dark"), &[1]);
     for column in ["password_digest", "prefs"] {
-        let arguments = json!({"where": [{"column": column, "op": "contains", "value": "hunter2"}]});
-        tools.check_error("list_users", arguments, "invalid_argument", column);
         tools.check_error(
             "aggregate_records",
             json!({"resource": "users", "group_by": column}),

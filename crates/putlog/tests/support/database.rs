@@ -35,6 +35,7 @@ static SERVERS: LazyLock<Vec<(Engine, Url)>> = LazyLock::new(|| {
         servers.push((if version.unwrap().contains("MariaDB") { Engine::MariaDb } else { Engine::MySql }, url));
     }
     for engine in Engine::ALL[1..].iter().filter(|engine| servers.iter().all(|(found, _)| found != *engine)) {
+        assert!(std::env::var_os("PUTLOG_TEST_EVERY_ENGINE").is_none(), "there is no {engine:?} server");
         let notice = format!("SKIPPED: the tests on {engine:?}, for want of a server. bin/test runs them.\n");
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }

@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use database::{Database, Engine};
 pub use log::take_log;
-use putlog::{Putlog, SetupError};
+use putlog::{Putlog, SetupError, data::Rewrites};
 use tokio::runtime::{Builder, Runtime};
 pub use tools::{Tools, column};
 
@@ -35,6 +35,11 @@ pub fn config(toml: &str) -> Putlog {
         }
     }
     Putlog::from_toml(&toml).unwrap()
+}
+
+/// In turn: the compiler's passes as they ship, all of them forced on small tables, and none.
+pub fn rewrites(turn: u64) -> Rewrites {
+    Rewrites { is_forced: turn % 3 == 1, off: Rewrites::names().filter(|_| turn % 3 == 2).collect() }
 }
 
 /// The same database on several engines. Each is dropped when neither this nor its [`Tools`] is left.

@@ -6,7 +6,7 @@ use crate::{
     data::{
         Data, Database, Defaults, Names, Operation, Settings,
         catalog::{Table, names},
-        resource::{self, Field, Model, Resource},
+        resource::{self, ColumnId, Field, Model, Resource},
         settings,
         value::Kind,
     },
@@ -74,8 +74,9 @@ fn load(database: &Database, resources: impl IntoIterator<Item = (String, String
         resources: &resources,
         limits: &database.model.limits,
         token_holders: Vec::new(),
+        rewrites: Default::default(),
     };
-    let loaded = resource::load(&settings, &database.catalog, database.dialect.lexicon());
+    let loaded = resource::load(&settings, &database.catalog, database.dialect.syntax());
     // There is no file yet for a mistake to point into.
     SetupError::unless_empty(loaded.mistakes.into_iter().map(|mistake| mistake.at([""; 0])).collect())?;
     Ok(loaded.model)
@@ -104,7 +105,7 @@ async fn section(database: &Database, resource: &Resource) -> String {
     );
     lines.push(expose(resource));
     for &at in &resource.key {
-        if outgrows_json(database, table, at).await {
+        if outgrows_json(database, table, at.into()).await {
             lines.push(format!(
                 "columns.{}.type = \"string\"  # too large for a JSON number",
                 resource.columns[at].name
@@ -116,7 +117,7 @@ async fn section(database: &Database, resource: &Resource) -> String {
 
 fn expose(resource: &Resource) -> String {
     // A belongs-to brings its foreign key with it.
-    let is_brought = |at: usize| {
+    let is_brought = |at: ColumnId| {
         let holds =
             |field: &Field| matches!(*field, Field::Link(link) if resource.links[link].own_columns().contains(&at));
         !resource.key.contains(&at) && resource.fields.iter().any(holds)

@@ -6,13 +6,14 @@ use super::Warning;
 use crate::data::{
     Database,
     catalog::names,
-    resource::{Field, Resource, RowPolicy},
+    resource::{ColumnId, Field, Resource, RowPolicy},
     value::Kind,
 };
 
 pub(super) fn missing(database: &Database) -> Vec<Warning> {
     let mut wanted: IndexMap<(usize, Vec<usize>), Vec<String>> = IndexMap::new();
-    let mut want = |resource: &Resource, columns: Vec<usize>, reason: String| {
+    let mut want = |resource: &Resource, columns: Vec<ColumnId>, reason: String| {
+        let columns = ColumnId::places(&columns);
         if lacks_index(database, resource, &columns) {
             let reasons = wanted.entry((resource.table, columns)).or_default();
             if !reasons.contains(&reason) {
@@ -39,7 +40,7 @@ pub(super) fn missing(database: &Database) -> Vec<Warning> {
 }
 
 /// The columns that find or order a resource's rows, and for what.
-fn uses(resource: &Resource) -> Vec<(usize, &'static str)> {
+fn uses(resource: &Resource) -> Vec<(ColumnId, &'static str)> {
     let listing = &resource.listing;
     let column = |field: &Field| if let Field::Column(at) = *field { Some(at) } else { None };
     let mut uses: Vec<_> = resource.showing.lookups.iter().map(|&at| (at, "lookup")).collect();

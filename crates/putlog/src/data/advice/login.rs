@@ -46,7 +46,7 @@ pub(super) fn grants(database: &Database, model: &Model) -> Vec<String> {
     let schemas: Vec<String> = schemas.into_iter().map(|schema| database.dialect.quote(schema)).collect();
     let select = |resource: &Resource| {
         let table = &database.catalog.tables[resource.table];
-        let is_readable = |&at: &usize| !resource.columns[at].is_secret || resource.columns[at].is_identifier;
+        let is_readable = |&at: &usize| !resource.columns.raw[at].is_secret || resource.columns.raw[at].is_identifier;
         let readable = (0..table.columns.len()).filter(is_readable);
         let names: Vec<String> = readable.map(|at| database.dialect.quote(&table.columns[at].name)).collect();
         let is_whole = names.len() == table.columns.len() || names.is_empty();

@@ -37,7 +37,9 @@ impl<'a> Targets<'a> {
     pub fn add_links(&self, own: usize, inferred: &mut Inferred) {
         let table = &self.tables[own];
         for (at, name) in inferred.columns.iter().enumerate() {
-            let is_constrained = inferred.references.iter().any(|reference| reference.columns.contains(&at));
+            // A constraint tells where the column points, even if that table is not served.
+            let is_constrained =
+                table.foreign_keys.iter().flat_map(|key| &key.columns).any(|own| table.column(own) == Some(at));
             let stem =
                 name.strip_suffix("_id").or_else(|| name.strip_prefix("id_")).or_else(|| name.strip_suffix("id"));
             let Some(stem) = stem.filter(|stem| !is_constrained && !stem.is_empty()) else { continue };

@@ -8,6 +8,8 @@ pub(crate) mod members;
 pub(crate) mod names;
 pub(crate) mod secrets;
 
+use std::sync::OnceLock;
+
 use super::{LeftOut, value::Kind};
 
 /// A table with more rows than this is too large to scan for a collection.
@@ -28,12 +30,30 @@ pub(crate) struct Table {
     pub comment: Option<String>,
     pub is_view: bool,
     pub is_large: bool,
-    /// Whether the database's own row-level security applies to it.
-    pub has_row_security: bool,
+    /// A view's SQL, where the login may read it.
+    pub definition: Option<String>,
+    /// Whether a view can fail on some row. It takes a parse to tell, which few views need.
+    pub can_fail: OnceLock<bool>,
+    pub row_security: RowSecurity,
+    /// Whether other tables' rows show in it, among which its keys need not be unique.
+    pub has_heirs: bool,
     pub columns: Vec<Column>,
     pub primary_key: Vec<String>,
     pub indexes: Vec<Index>,
     pub foreign_keys: Vec<ForeignKey>,
+}
+
+/// How the database's own row-level security bears on a table, or on the tables under a view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RowSecurity {
+    #[default]
+    Off,
+    /// A view reads as its owner, so no policy sees the caller.
+    AsOwner,
+    /// The login is a superuser, has `BYPASSRLS` or owns the table.
+    Bypassed,
+    Applies,
 }
 
 #[derive(Debug)]
@@ -46,8 +66,10 @@ pub(crate) struct Column {
     pub max_length: Option<u32>,
     /// The type to read it as, where its own lacks the operators of `kind`. The cast can't fail.
     pub cast: Option<String>,
-    /// The collation to restore after an expression, on an engine that drops it there.
+    /// Its collation as SQL names it, unless that is the engine's default.
     pub collation: Option<String>,
+    /// Whether only the same text is equal to a value of it, but for padding.
+    pub compares_exactly: bool,
     /// Whether it refers to a credential in another table, and so holds that credential.
     pub repeats_secret: bool,
 }
@@ -80,6 +102,7 @@ impl Column {
             max_length: None,
             cast: None,
             collation: None,
+            compares_exactly: true,
             repeats_secret: false,
         }
     }
@@ -125,7 +148,8 @@ impl Table {
 
     /// Whether no two rows agree on all of these columns.
     pub fn is_unique(&self, columns: &[usize]) -> bool {
-        self.all_indexes().any(|(names, unique)| unique && names.iter().all(|name| self.is_among(name, columns)))
+        !self.has_heirs
+            && self.all_indexes().any(|(names, unique)| unique && names.iter().all(|name| self.is_among(name, columns)))
     }
 
     /// The name as an operator would write it.

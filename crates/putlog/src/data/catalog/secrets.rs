@@ -1,7 +1,5 @@
 //! Telling credentials by their names.
 
-use std::sync::LazyLock;
-
 use super::{Table, names};
 use crate::data::value::Kind;
 
@@ -26,12 +24,12 @@ pub(super) const ENDINGS: Words = Words(
      credential apikey appkey privatekey privkey secretkey accesskey authkey sessionkey authcode keystore \
      passwort kennwort contrasena wachtwoord",
 );
-const WORDS: Words = Words(
+pub(super) const WORDS: Words = Words(
     "pwd pw pswd psw pword senha mdp salt psk otp totp hotp crypt crypted encrypted hashed bcrypt ciphertext jwt cvv cvc \
-     nonce bearer dsn mnemonic sessionid",
+     nonce bearer dsn mnemonic sessionid contrase",
 );
 /// These mark a credential only at the end of a name: `user_pass`, but not `pass_number`.
-const LAST_WORDS: Words = Words("pass passe pin digest auth authorization cookie verifier");
+pub(super) const LAST_WORDS: Words = Words("pass passe pin digest auth authorization cookie verifier");
 /// Words that make a credential of a following `key`.
 const KEYS: Words = Words(
     "api private priv access signing signature encryption decryption hmac auth session activation license licence master \
@@ -44,7 +42,7 @@ const CODES: Words = Words(
      pass pin key session remember invitation invite unlock",
 );
 /// A word of the first list and then one of the second mark a credential.
-const PAIRS: [(Words, Words); 6] = [
+pub(super) const PAIRS: [(Words, Words); 6] = [
     (KEYS, Words("key")),
     (CODES, Words("code hash seed stamp answer data")),
     (Words("connection"), Words("string")),
@@ -53,21 +51,11 @@ const PAIRS: [(Words, Words); 6] = [
     (Words("snmp"), Words("community")),
 ];
 /// Words after which a digest is a checksum or a newsletter.
-const DIGESTED: Words = Words("variation content file image blob body manifest daily weekly email");
+pub(super) const DIGESTED: Words = Words("variation content file image blob body manifest daily weekly email");
 /// A name that ends in one of these says something about a credential without being one.
-const ABOUT: Words = Words(
+pub(super) const ABOUT: Words = Words(
     "count type at length limit used usage enabled required ttl method name symbol policy statu expiry expiration",
 );
-
-/// A regular expression, in the syntax that all engines share, for a JSON member whose name may mark a credential. Its
-/// one group is the name. It takes in more names than [`is_secret_name`], and a nested value runs to the end of the text.
-pub(crate) static SECRET_MEMBER: LazyLock<String> = LazyLock::new(|| {
-    let any = |lists: &[&str]| format!("(?:{})", lists.join(" ").replace(' ', "|"));
-    let (within, last) = (any(&[ENDINGS.0, WORDS.0, "contrase"]), any(&[LAST_WORDS.0]));
-    let (first, second) = (any(&PAIRS.map(|pair| pair.0.0)), any(&PAIRS.map(|pair| pair.1.0)));
-    let name = format!(r#""[^"]*(?:(?:{within}|{first}s?[^a-z"]*{second})[^"]*|{last}s?[^a-z"]*)""#);
-    format!(r#"(?is)({name}\s*:)\s*(?:"(?:[^"\\]|\\.)*"?|[-0-9][-+.e0-9]*|[\[{{].*)"#)
-});
 
 /// The words of a name, without a plural's `s` or a number.
 pub(super) fn words(name: &str) -> Vec<String> {
@@ -92,7 +80,8 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
 
 /// Whether a JSON number under this name is a credential, such as a PIN, and not a count, such as `total_tokens`.
 pub(crate) fn is_secret_number(name: &str) -> bool {
-    let is_plural = name.ends_with(['s', 'S']) && !name.ends_with("ss");
+    let letters = name.trim_end_matches(|last: char| !last.is_ascii_alphabetic()).to_ascii_lowercase();
+    let is_plural = letters.ends_with('s') && !letters.ends_with("ss");
     let last = words(name).pop().unwrap_or_default();
     !is_plural && is_secret_name(name) && (is_secret_name(&last) || Words("code key").hold(&last))
 }

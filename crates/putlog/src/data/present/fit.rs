@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Presentation;
 use crate::{
-    data::{driver::Row, plan::LIST_TEXT_CHARS},
+    data::{driver::Row, query::TextWindow},
     tool::{Code, Error, Object, Output},
 };
 
@@ -22,8 +22,9 @@ pub(crate) struct Paging<'a> {
 }
 
 impl Presentation<'_> {
-    /// `{"record": …}`, with up to `most` characters of each text.
-    pub fn single(&self, row: &Row, most: u64) -> Result<Output, Error> {
+    /// `{"record": …}`, with as much of each text as fits.
+    pub fn single(&self, row: &Row) -> Result<Output, Error> {
+        let most = self.viewer.model.limits.result_bytes.into();
         let render = |chars| Some(Object::from_iter([("record".to_owned(), self.record(row, chars)?.into())]));
         self.fit(most, render).map(|output| output.rows(1)).ok_or_else(|| too_large(None))
     }
@@ -51,10 +52,12 @@ impl Presentation<'_> {
             members.extend(next_cursor(rows).map(|cursor| ("next_cursor", cursor)));
             Some(members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
         };
-        self.fit(LIST_TEXT_CHARS, |chars| render(rows, chars)).map(|output| output.rows(rows.len())).ok_or_else(|| {
-            let fits = |count: u64| self.within_limit(render(&rows[..count as usize], SHORTEST_CUT)).map(|_| count);
-            too_large(largest(1, rows.len() as u64, fits))
-        })
+        self.fit(TextWindow::LIST.chars, |chars| render(rows, chars)).map(|output| output.rows(rows.len())).ok_or_else(
+            || {
+                let fits = |count: u64| self.within_limit(render(&rows[..count as usize], SHORTEST_CUT)).map(|_| count);
+                too_large(largest(1, rows.len() as u64, fits))
+            },
+        )
     }
 
     /// The result with as much of each text as fits, up to `most` characters.
@@ -64,7 +67,9 @@ impl Presentation<'_> {
     }
 
     fn within_limit(&self, result: Option<Object>) -> Option<Output> {
-        result.map(Output::new).filter(|output| output.text.len() <= self.viewer.model.limits.result_bytes as usize)
+        let mut result = result?;
+        result.extend((!self.notes.is_empty()).then(|| ("notes".to_owned(), self.notes.clone().into())));
+        Some(Output::new(result)).filter(|output| output.text.len() <= self.viewer.model.limits.result_bytes as usize)
     }
 }
 

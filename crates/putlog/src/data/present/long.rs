@@ -5,54 +5,75 @@ use serde_json::{Value, json};
 use super::value::{printable, value};
 use crate::{
     data::{
-        catalog::members::{may_be_json, without_secrets},
-        plan::TextWindow,
-        sql::Scalar,
+        catalog::members::{self, HIDDEN, may_be_json},
+        query::{Layout, Part, Scalar, TextWindow},
         value::{Cell, Kind},
     },
     tool::json::parse_exactly,
 };
 
-/// A column's value, with at most `most` characters of text.
-pub(super) fn scalar(scalar: &Scalar<'_>, row: &[Cell], most: u64) -> Value {
-    let (column, cell) = (scalar.column, &row[scalar.value]);
-    if !column.kind.is_unbounded() || column.is_identifier {
-        return value(cell, &column.kind);
-    }
-    let window = TextWindow { chars: scalar.window.chars.min(most), ..scalar.window };
-    let length = scalar.length.map(|at| row[at].count()).filter(|&length| length > 0);
-    let text = match cell {
-        Cell::Text(text) => text.as_str(),
-        Cell::Bytes(bytes) => {
-            // The cut may have split the last character.
-            let whole_characters = std::str::from_utf8(bytes).map_or_else(
-                |fault| if fault.error_len().is_none() && length.is_some() { fault.valid_up_to() } else { bytes.len() },
-                str::len,
-            );
-            match printable(&bytes[..whole_characters]) {
-                Some(text) => text,
-                None => return json!({ "bytes": length.unwrap_or(bytes.len() as u64) }),
-            }
+/// In the cell of a length: the value was too long to be read whole, and its stored length would count its secrets.
+const UNKNOWN_LENGTH: Cell = Cell::Integer(-1);
+
+/// Redacts a row's values, and has their lengths count what is left. This comes before any of them is cut.
+pub(crate) fn redact(layout: &Layout<'_>, row: &mut [Cell]) {
+    for member in layout.members.iter().chain(&layout.needs) {
+        let Part::Long(scalar @ Scalar { hides_secrets: true, .. }) = &member.part else { continue };
+        let stored_length = stored_length(scalar, row);
+        let Some(text) = text(scalar, row).filter(|text| is_from_start(scalar, row) && may_be_json(text.as_bytes()))
+        else {
+            continue;
+        };
+        let read = if let Cell::Bytes(bytes) = &row[scalar.value] { bytes.len() } else { text.chars().count() };
+        let is_whole = stored_length.is_none_or(|length| length <= read as u64);
+        let redacted = members::redact(text, HIDDEN);
+        if let Some(length) = scalar.length.filter(|_| redacted.is_some() || !is_whole) {
+            row[length] = if is_whole { Cell::Null } else { UNKNOWN_LENGTH };
         }
-        _ => return value(cell, &column.kind),
+        if let Some(redacted) = redacted {
+            row[scalar.value] = Cell::Text(redacted);
+        }
+    }
+}
+
+/// A value with at most `most` characters of text.
+pub(super) fn scalar(scalar: &Scalar, row: &[Cell], most: u64) -> Value {
+    let (cell, window) = (&row[scalar.value], TextWindow { chars: scalar.window.chars.min(most), ..scalar.window });
+    let length = stored_length(scalar, row);
+    let Some(text) = text(scalar, row) else {
+        return match cell {
+            Cell::Bytes(bytes) => json!({ "bytes": length.unwrap_or(bytes.len() as u64) }),
+            _ => value(cell, &scalar.kind),
+        };
     };
-    let hides = column.hides_members || (column.hides_members_of_text && may_be_json(text));
-    let hidden = hides.then(|| without_secrets(text)).flatten();
-    if hidden.is_none() && length.is_none() && text.len() as u64 <= window.whole_up_to() {
-        return whole(text, &column.kind);
+    let is_unknown = scalar.length.is_some_and(|length| row[length] == UNKNOWN_LENGTH);
+    let length = (!is_unknown).then(|| length.unwrap_or_else(|| text.chars().count() as u64));
+    if length.is_some_and(|length| length <= window.whole_up_to()) {
+        return whole(text, &scalar.kind);
     }
-    let (read, is_prefix) = (text.chars().count() as u64, scalar.is_prefix);
-    let text = hidden.as_deref().unwrap_or(text);
-    let length = (length.unwrap_or(read) + hidden.as_ref().map_or(read, |text| text.chars().count() as u64))
-        .saturating_sub(read);
-    let is_complete = !(is_prefix || hides) || length == text.chars().count() as u64;
-    if length <= window.whole_up_to() && is_complete {
-        return whole(text, &column.kind);
-    }
-    let was_sliced = !is_prefix && scalar.length.is_some_and(|at| row[at].count() > scalar.window.whole_up_to());
-    let part: String =
-        text.chars().skip(if was_sliced { 0 } else { window.offset as usize }).take(window.chars as usize).collect();
-    json!({ "first_text": part, "length": length })
+    let skip = if is_from_start(scalar, row) { window.offset as usize } else { 0 };
+    json!({ "first_text": text.chars().skip(skip).take(window.chars as usize).collect::<String>(), "length": length })
+}
+
+fn stored_length(scalar: &Scalar, row: &[Cell]) -> Option<u64> {
+    row[scalar.length?].integer()?.try_into().ok()
+}
+
+/// Whether the database has left it to Putlog to pass over the offset.
+fn is_from_start(scalar: &Scalar, row: &[Cell]) -> bool {
+    scalar.window.offset == 0
+        || scalar.kind == Kind::Binary
+        || stored_length(scalar, row).is_none_or(|length| length <= scalar.window.whole_up_to())
+        || scalar.is_from_start.is_some_and(|flag| row[flag].is_true())
+}
+
+/// What was read of the value, if that is text.
+fn text<'r>(scalar: &Scalar, row: &'r [Cell]) -> Option<&'r str> {
+    let Cell::Bytes(bytes) = &row[scalar.value] else { return row[scalar.value].as_str() };
+    // The cut may have split the last character.
+    let is_cut = scalar.length.is_some_and(|length| !row[length].is_null());
+    let split = std::str::from_utf8(bytes).err().filter(|fault| is_cut && fault.error_len().is_none());
+    printable(&bytes[..split.map_or(bytes.len(), |fault| fault.valid_up_to())])
 }
 
 fn whole(text: &str, kind: &Kind) -> Value {

@@ -9,4 +9,5 @@ mod value;
 
 pub(crate) use fit::Paging;
 pub(crate) use labels::Labels;
+pub(crate) use long::redact;
 pub(crate) use record::Presentation;

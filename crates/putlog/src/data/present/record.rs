@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     data::{
+        query::{Layout, Member, Part, References},
         resource::{Collection, Presenting, Viewer},
         settings::Presents,
-        sql::{Layout, Member, Part, References},
         value::{Cell, Kind, Moment},
     },
     tool::{Call, Object},
@@ -25,6 +25,8 @@ pub(crate) struct Presentation<'a> {
     pub layout: &'a Layout<'a>,
     pub presenters: &'a [&'a Presenting],
     pub labels: Labels,
+    /// Short sentences for the agent, on what the result lacks or how to read it.
+    pub notes: Vec<String>,
 }
 
 impl Presentation<'_> {
@@ -49,14 +51,14 @@ impl Presentation<'_> {
     fn members(&self, members: &[Member<'_>], row: &[Cell], most: u64) -> Option<Object> {
         let mut object = Object::with_capacity(members.len());
         for member in members.iter().filter(|member| member.visible.is_none_or(|at| row[at].is_true())) {
-            object.insert(member.name.to_owned(), self.part(&member.part, row, most)?);
+            object.insert(member.name.to_string(), self.part(&member.part, row, most)?);
         }
         Some(object)
     }
 
     fn part(&self, part: &Part<'_>, row: &[Cell], most: u64) -> Option<Value> {
         Some(match part {
-            Part::Value(layout) => scalar(layout, row, most),
+            Part::Long(layout) => scalar(layout, row, most),
             Part::Plain(at, kind) => value(&row[*at], kind),
             Part::Period(at, period) => Moment::stored(&row[*at])
                 .map_or_else(|| value(&row[*at], &Kind::Text), |start| period.name_of(start.at.date()).into()),

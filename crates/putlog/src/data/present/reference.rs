@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::value::value;
 use crate::{
     data::{
-        catalog::{members::without_secrets, names},
+        catalog::names,
+        query::{LABEL_CHARS, References},
         resource::{Column, Resource},
-        sql::{LABEL_CHARS, References},
         value::{Cell, Kind},
     },
     tool::Object,
@@ -29,10 +29,7 @@ pub(super) fn id<'a>(target: &Resource, parts: impl Iterator<Item = (&'a Column,
 
 /// `label` is null for a record that the caller can't see, and empty for one that has none.
 pub(super) fn reference(target: &Resource, id: Option<Value>, label: &Cell) -> Object {
-    let mut text = label.text();
-    if target.label_hides_members() && text.contains('{') {
-        text = without_secrets(&text).unwrap_or(text);
-    }
+    let text = label.text();
     let label = match text.char_indices().nth(LABEL_CHARS as usize) {
         _ if label.is_null() => Value::Null,
         Some((end, _)) => format!("{}…", &text[..end]).into(),

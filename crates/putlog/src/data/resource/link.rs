@@ -1,4 +1,4 @@
-use super::Fragment;
+use super::{ColumnId, Fragment, ResourceId};
 use crate::tool::{Access, Limit};
 
 /// An association.
@@ -20,8 +20,8 @@ pub(crate) enum Shape {
 }
 
 pub(crate) struct Polymorphic {
-    pub type_column: usize,
-    pub id_column: usize,
+    pub type_column: ColumnId,
+    pub id_column: ColumnId,
     /// The declared types. With none, a type names the resource that it inflects to.
     pub targets: Vec<(String, Hop)>,
 }
@@ -37,11 +37,11 @@ pub(crate) struct Collection {
 /// One join, from a near resource to a far one.
 #[derive(Clone)]
 pub(crate) struct Hop {
-    pub target: usize,
-    pub near: Vec<usize>,
-    pub far: Vec<usize>,
+    pub target: ResourceId,
+    pub near: Vec<ColumnId>,
+    pub far: Vec<ColumnId>,
     /// The far type column of a polymorphic key, and what it must hold.
-    pub far_type: Option<(usize, String)>,
+    pub far_type: Option<(ColumnId, String)>,
     /// Whether the foreign key is on the near side.
     pub is_belongs_to: bool,
     /// Whether at most one far row matches.
@@ -66,13 +66,32 @@ impl Link {
         }
     }
 
+    /// The joins from a belongs-to to what it can belong to.
+    pub fn to_parents(&self) -> Vec<&Hop> {
+        match &self.shape {
+            Shape::BelongsTo(hop) => vec![hop],
+            Shape::Polymorphic(link) => link.targets.iter().map(|(_, hop)| hop).collect(),
+            Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
+        }
+    }
+
     /// The columns that hold a belongs-to.
-    pub fn own_columns(&self) -> Vec<usize> {
+    pub fn own_columns(&self) -> Vec<ColumnId> {
         match &self.shape {
             Shape::BelongsTo(hop) => hop.near.clone(),
             Shape::Polymorphic(link) => vec![link.id_column, link.type_column],
             Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
         }
+    }
+
+    /// The columns that are null where a belongs-to is not set.
+    pub fn foreign_key(&self) -> Vec<ColumnId> {
+        if let Shape::Polymorphic(link) = &self.shape { vec![link.id_column] } else { self.own_columns() }
+    }
+
+    /// The columns of the near row that lead to the far ones.
+    pub fn near_columns(&self) -> Vec<ColumnId> {
+        self.hops().first().map_or_else(|| self.own_columns(), |hop| hop.near.clone())
     }
 
     pub fn is_collection(&self) -> bool {

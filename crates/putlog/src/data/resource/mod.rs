@@ -1,23 +1,28 @@
 //! The settings, checked against the catalog. Every index in here is valid, and every name distinct.
 
 mod fragment;
+mod ids;
 mod link;
 mod load;
 mod tools;
 mod viewer;
 
-use indexmap::IndexMap;
+use std::sync::Arc;
 
-pub(crate) use fragment::{Fragment, Lexicon, Part};
+use indexmap::IndexMap;
+use typed_index_collections::TiVec;
+
+pub(crate) use fragment::{Context, Fragment, Part, Syntax};
+pub(crate) use ids::{ColumnId, FilterId, LinkId, ResourceId};
 pub(crate) use link::{Collection, Hop, Link, Polymorphic, Shape};
 pub(crate) use load::{Check, Loaded, load};
 pub(crate) use tools::{
     Filter, FilterOption, Form, Listing, Order, Parameter, Parameters, Presenting, Showing, Tool, View,
 };
-pub(crate) use viewer::Viewer;
+pub(crate) use viewer::{Readable, Route, Viewer};
 
 use super::{
-    LeftOut,
+    LeftOut, Rewrites,
     catalog::links::stem_of_type,
     settings::{RuleFunction, Store, Type},
     value::Kind,
@@ -26,18 +31,20 @@ use crate::tool::{Access, Limits};
 
 /// All resources of a database.
 pub(crate) struct Model {
-    pub resources: Vec<Resource>,
+    pub resources: TiVec<ResourceId, Resource>,
     pub attributes: IndexMap<String, Type>,
     /// PostgreSQL's settings for row-level security, and the attribute that each gets.
     pub row_security: IndexMap<String, String>,
     pub is_compact: bool,
+    /// Whether any column of the database can hold any value.
+    pub has_loose_types: bool,
+    pub rewrites: Rewrites,
     pub limits: Limits,
     pub left_out: Vec<LeftOut>,
 }
 
 pub(crate) struct Resource {
-    /// Its place in the model.
-    pub index: usize,
+    pub id: ResourceId,
     pub name: String,
     pub singular: String,
     pub description: Option<String>,
@@ -50,21 +57,23 @@ pub(crate) struct Resource {
     pub is_large: bool,
     pub has_row_security: bool,
 
-    pub columns: Vec<Column>,
-    pub links: Vec<Link>,
-    pub key: Vec<usize>,
+    pub columns: TiVec<ColumnId, Column>,
+    pub links: TiVec<LinkId, Link>,
+    pub key: Vec<ColumnId>,
+    /// Whether it has a key that no two rows share.
+    pub has_distinct_key: bool,
     /// Whether the key is the table's own, which a unique index finds.
     pub has_unique_key: bool,
-    pub label: Vec<usize>,
+    pub label: Vec<ColumnId>,
     /// What is exposed, in the order of a record.
     pub fields: Vec<Field>,
 
     pub access: Access,
     pub scope: Option<Fragment>,
     pub rows: RowPolicy,
-    pub rows_via: Option<usize>,
+    pub rows_via: Option<LinkId>,
 
-    pub filters: Vec<Filter>,
+    pub filters: TiVec<FilterId, Filter>,
     pub views: Vec<View>,
     pub saved_views: Option<Store<Fragment>>,
     /// How it is filtered and searched, which aggregates follow too.
@@ -82,6 +91,7 @@ pub(crate) enum RowPolicy {
 }
 
 pub(crate) struct Column {
+    pub id: ColumnId,
     pub name: String,
     pub origin: Origin,
     pub kind: Kind,
@@ -92,14 +102,18 @@ pub(crate) struct Column {
     /// Whether it identifies a row, here or elsewhere, and so is never cut short.
     pub is_identifier: bool,
     pub max_length: Option<u32>,
+    pub collation: Option<Arc<str>>,
+    pub compares_exactly: bool,
+    /// Whether reading it can fail on some row, as a computed column's SQL or a view's can.
+    pub can_fail: bool,
 
     pub is_exposed: bool,
     pub is_hidden: bool,
     pub is_secret: bool,
-    /// Whether JSON members with secret names are replaced.
-    pub hides_members: bool,
-    /// The same for a text column, in the values that are JSON.
-    pub hides_members_of_text: bool,
+    /// Whether a setting exposes it by its own name.
+    pub is_named: bool,
+    /// Whether secrets inside its values are hidden.
+    pub hides_secrets: bool,
     pub access: Access,
     /// The callers who may read the key that this column's values repeat.
     pub key_access: Access,
@@ -107,16 +121,29 @@ pub(crate) struct Column {
 }
 
 pub(crate) enum Origin {
-    Stored { name: String, cast: Option<String>, collation: Option<String> },
+    Stored { name: String, cast: Option<String> },
     Computed(Fragment),
 }
 
 /// A member of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Field {
-    Column(usize),
-    Link(usize),
+    Column(ColumnId),
+    Link(LinkId),
 }
+
+/// Each part of the model is equal to itself alone, so trees that refer to them can be compared.
+macro_rules! equal_by_identity {
+    ($($part:ty),*) => {$(
+        impl PartialEq for $part {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self, other)
+            }
+        }
+    )*};
+}
+
+equal_by_identity!(Resource, Column, Link, Fragment);
 
 impl Model {
     pub fn listed(&self) -> impl Iterator<Item = &Resource> {
@@ -125,6 +152,12 @@ impl Model {
 
     pub fn target(&self, hop: &Hop) -> &Resource {
         &self.resources[hop.target]
+    }
+
+    /// The resources whose rules decide a resource's rows, by its `rows_via`.
+    pub fn parents(&self, resource: &Resource) -> Vec<&Resource> {
+        let hops = resource.rows_via.iter().flat_map(|&id| resource.links[id].to_parents());
+        hops.map(|hop| self.target(hop)).collect()
     }
 
     /// The resource that a polymorphic association's stored type names.
@@ -148,12 +181,12 @@ impl Resource {
         }
     }
 
-    pub fn column_named(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name)
+    pub fn column_named(&self, name: &str) -> Option<ColumnId> {
+        self.columns.position(|column| column.name == name)
     }
 
-    pub fn link_named(&self, name: &str) -> Option<usize> {
-        self.links.iter().position(|link| link.name == name)
+    pub fn link_named(&self, name: &str) -> Option<LinkId> {
+        self.links.position(|link| link.name == name)
     }
 
     /// What a name means in a record. A belongs-to takes over its column's name, unless that column is in the key.
@@ -169,13 +202,6 @@ impl Resource {
             Field::Column(at) => self.columns[at].is_exposed,
             Field::Link(at) => self.links[at].is_exposed,
         }
-    }
-
-    pub fn label_hides_members(&self) -> bool {
-        self.label
-            .iter()
-            .map(|&at| &self.columns[at])
-            .any(|column| column.hides_members || column.hides_members_of_text)
     }
 
     /// Whether some caller sees only some of its rows.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Field, Fragment};
+use super::{ColumnId, Field, FilterId, Fragment};
 use crate::{data::settings::Presents, tool::Access};
 
 /// What a list tool and a show tool have in common.
@@ -15,6 +15,8 @@ pub(crate) struct Tool {
     pub parameters: Parameters,
     /// The default columns, key first.
     pub fields: Vec<Field>,
+    /// The associations that would be among them, if they could be read without scanning a large table.
+    pub costly: Vec<Field>,
     /// Whether `fields` were inferred, and so stop at a number that a list can bear.
     pub infers_fields: bool,
     pub presenters: Vec<Presenting>,
@@ -26,7 +28,7 @@ pub(crate) struct Listing {
     /// The name of the tool that lists the views.
     pub views_tool: Option<String>,
     /// The flat filter arguments.
-    pub column_filters: Vec<(String, usize, Form)>,
+    pub column_filters: Vec<(String, ColumnId, Form)>,
     /// Whether `where` may name any exposed column, and not only `column_filters`.
     pub takes_where: bool,
     pub search: Vec<Field>,
@@ -38,7 +40,7 @@ pub(crate) struct Listing {
 #[derive(Default)]
 pub(crate) struct Showing {
     pub tool: Option<Tool>,
-    pub lookups: Vec<usize>,
+    pub lookups: Vec<ColumnId>,
 }
 
 pub(crate) struct Presenting {
@@ -52,8 +54,8 @@ pub(crate) type Parameters = IndexMap<String, Parameter>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {
     Resource,
-    Column(usize, Form),
-    Named(usize),
+    Column(ColumnId, Form),
+    Named(FilterId),
     Filters,
     Where,
     Search,
@@ -67,8 +69,8 @@ pub(crate) enum Parameter {
     GroupBy,
     Measures,
     /// One column of the key.
-    Key(usize),
-    Lookup(usize),
+    Key(ColumnId),
+    Lookup(ColumnId),
     /// The key or a lookup value as text, for `show_record`.
     Id,
     By,
@@ -118,17 +120,23 @@ pub(crate) struct Filter {
     pub description: Option<String>,
     pub access: Access,
     pub is_offered: bool,
-    /// The condition of a boolean filter, which has no options.
-    pub condition: Option<Fragment>,
+    /// Those of a boolean filter: the `visible_when` of each column that its SQL reads, and then that SQL.
+    pub conditions: Vec<Fragment>,
     pub options: Vec<FilterOption>,
     pub default: Option<usize>,
+}
+
+impl Filter {
+    pub fn is_boolean(&self) -> bool {
+        self.options.is_empty()
+    }
 }
 
 pub(crate) struct FilterOption {
     pub name: String,
     pub description: Option<String>,
     pub access: Access,
-    pub condition: Option<Fragment>,
+    pub conditions: Vec<Fragment>,
 }
 
 pub(crate) struct View {

@@ -80,4 +80,5 @@ pub(crate) struct Settings<'a> {
     pub limits: &'a Limits,
     /// The callers of the configured tokens.
     pub token_holders: Vec<&'a Caller>,
+    pub rewrites: super::Rewrites,
 }

@@ -1,319 +1,250 @@
 //! The caller's relation: a resource as one caller may see it, as a derived table.
 //!
-//! This is the only code that names a table or a stored column. Every other part of a statement reads through it, and
-//! so has no authorization to remember.
+//! This is the only code that makes a table, a stored column or the operator's SQL, and it makes them only under the
+//! row rule. A column leaves together with its mask:
+//!
+//! ```text
+//! tickets.phone    CASE WHEN _t1._c0 THEN _t1._c1 END
+//! tickets          (SELECT (tickets.assignee_id = ?) AS _c0, tickets.phone AS _c1
+//!                   FROM tickets WHERE (tickets.account_id = ?)) _t1
+//! ```
+//!
+//! It selects only what is asked of it, and engines flatten it, so that their indexes serve as usual.
 
-use super::{
-    Writer,
-    projection::{ALWAYS, NEVER, Projection, all, any, filtered},
-};
+use std::sync::Arc;
+
+use super::{Compiler, Expr, Leaf, Select, Slot, Source};
 use crate::{
     data::{
-        resource::{Column, Fragment, Hop, Link, Origin, Resource, RowPolicy, Shape},
-        value::Kind,
+        query::join_condition,
+        resource::{Column, ColumnId, Fragment, Hop, Link, Origin, Part, Resource, RowPolicy, Shape},
+        tree::{Function, Ids, Node, Rows, SourceId, Subquery},
+        value::{Cell, Kind},
     },
-    tool::Error,
+    tool::{Caller, Error},
 };
 
-pub(super) struct Relation<'a> {
-    pub resource: &'a Resource,
-    table: String,
-    /// The row rule, in the table's own names.
-    rule: String,
-    projection: Projection,
-    joins: Vec<(&'a Link, Relation<'a>, String)>,
+#[derive(Clone, PartialEq)]
+pub(crate) struct Relation<'a> {
+    id: SourceId,
+    resource: &'a Resource,
+    rule: Expr<'a>,
+    outputs: Vec<(Output<'a>, Expr<'a>)>,
+    pub is_fenced: bool,
+    /// Whether the rule must hold before any join. An engine may otherwise take a subquery in it for one more join.
+    pub is_sealed: bool,
 }
 
-/// A column as the caller sees it. Its stored value can be reached only together with its rule.
-#[derive(Clone)]
-pub(super) struct Term<'a> {
-    pub column: &'a Column,
-    stored: String,
-    visible: Option<String>,
+#[derive(Clone, Copy, PartialEq)]
+enum Output<'a> {
+    Column(ColumnId),
+    Conditions(&'a [Fragment]),
+    /// Null in each row that the caller may see, and so also in the empty row of an outer join.
+    IsHidden,
 }
 
-impl<'a> Term<'a> {
-    /// The value, which is null where the caller may not see it.
-    pub fn value(&self) -> String {
-        self.collated(self.visible.as_ref().map(|visible| format!("CASE WHEN {visible} THEN {} END", self.stored)))
-    }
-
-    /// A condition that null does not meet. It is put beside the rule and not around it, so that an index can serve it.
-    pub fn test(&self, test: impl FnOnce(&str) -> String) -> String {
-        all(self.visible.iter().cloned().chain([test(&self.stored)]))
-    }
-
-    /// The condition under which the caller sees it, if there is one.
-    pub fn visible(&self) -> Option<&str> {
-        self.visible.as_deref()
-    }
-
-    /// The same, outside a derived table.
-    pub fn lifted(&self, projection: &mut Projection) -> Self {
-        Self {
-            column: self.column,
-            stored: projection.lift(&self.stored),
-            visible: self.visible.as_ref().map(|it| projection.lift(it)),
-        }
-    }
-
-    /// A value made from a column's visible values alone, such as a group's.
-    pub fn derived(column: &'a Column, value: String) -> Self {
-        Self { column, stored: value, visible: None }
-    }
-
-    fn collated(&self, masked: Option<String>) -> String {
-        match (masked, &self.column.origin) {
-            (Some(masked), Origin::Stored { collation: Some(collation), .. }) => {
-                format!("({masked} COLLATE {collation})")
-            }
-            (masked, _) => masked.unwrap_or_else(|| self.stored.clone()),
-        }
-    }
+/// What it takes to open relations.
+pub(super) struct Opener<'o, 'a> {
+    pub compiler: Compiler<'a>,
+    pub ids: &'o mut Ids,
+    /// Subqueries that fail the statement if some of the operator's SQL can no longer stand alone.
+    pub checks: Vec<Expr<'a>>,
 }
 
 impl<'a> Relation<'a> {
-    pub fn open(writer: &mut Writer<'a>, resource: &'a Resource) -> Result<Self, Error> {
-        let mut relation = Self::bare(writer, resource);
-        relation.rule = if writer.viewer.enters(resource) { relation.row_rule(writer)? } else { NEVER.to_owned() };
-        Ok(relation)
+    pub(super) fn open(opener: &mut Opener<'_, 'a>, id: SourceId, resource: &'a Resource) -> Result<Self, Error> {
+        let rule = if opener.compiler.viewer.may_access(resource) { row_rule(opener, resource)? } else { Expr::FALSE };
+        Ok(Self::under(rule, id, resource))
     }
 
-    fn bare(writer: &mut Writer<'a>, resource: &'a Resource) -> Self {
-        let table = writer.dialect.quote(&resource.table_name);
-        Self {
-            resource,
-            table,
-            rule: ALWAYS.to_owned(),
-            projection: Projection::new(writer.alias()),
-            joins: Vec::new(),
+    fn under(rule: Expr<'a>, id: SourceId, resource: &'a Resource) -> Self {
+        Self { id, resource, rule, outputs: Vec::new(), is_fenced: false, is_sealed: false }
+    }
+
+    pub fn resource(&self) -> &'a Resource {
+        self.resource
+    }
+
+    pub(super) fn rule(&self) -> &Expr<'a> {
+        &self.rule
+    }
+
+    pub fn hides_rows(&self) -> bool {
+        !self.rule.is_true()
+    }
+
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Expr<'a>> {
+        self.outputs.iter().map(|(_, value)| value)
+    }
+
+    pub(super) fn into_source(self) -> Source<'a> {
+        Source::new(self.id, Rows::Table(self))
+    }
+
+    /// A column's value, which is null where the caller may not see it.
+    pub(super) fn column(&mut self, column: &'a Column, caller: &Caller) -> Result<Expr<'a>, Error> {
+        if self.resource.columns.get(column.id) != Some(column) {
+            return Err(Error::internal(format!("`{}` is no column of `{}`", column.name, self.resource.name)));
         }
-    }
-
-    /// A copy of one that has no joins, for another statement of the same caller.
-    pub fn resumed<'b>(&self, resource: &'b Resource) -> Relation<'b> {
-        let (table, rule, projection) = (self.table.clone(), self.rule.clone(), self.projection.clone());
-        Relation { resource, table, rule, projection, joins: Vec::new() }
-    }
-
-    /// What `write` makes of the relation as if no value had been asked of it so far.
-    pub fn narrowly<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        self.projection.want_all(false);
-        let written = write(self);
-        self.projection.want_all(true);
-        written
-    }
-
-    /// A statement that reads no row, in which the operator's `condition` can name its own table and nothing else.
-    pub fn alone(writer: &mut Writer<'a>, resource: &'a Resource, condition: &str) -> String {
-        format!("SELECT 1 FROM {} WHERE {condition} LIMIT 0", Self::bare(writer, resource).source(writer))
-    }
-
-    fn row_rule(&self, writer: &mut Writer<'a>) -> Result<String, Error> {
-        let resource = self.resource;
-        let rows = match &resource.rows {
-            RowPolicy::All => ALWAYS.to_owned(),
-            RowPolicy::Sql(rule) => writer.fragment(rule)?,
-            RowPolicy::ByRole(rules) => {
-                let held =
-                    rules.iter().filter(|(role, _)| writer.viewer.caller.has_role(role)).map(|(_, rule)| rule.as_ref());
-                match held.collect::<Option<Vec<_>>>() {
-                    Some(rules) => {
-                        any(rules.into_iter().map(|rule| writer.fragment(rule)).collect::<Result<Vec<_>, _>>()?)
-                    }
-                    None => ALWAYS.to_owned(),
-                }
+        let is_visible = self.holds(&column.visible_when, caller)?;
+        let value = self.output(Output::Column(column.id), |relation| {
+            let value = stored(relation.resource, column, caller)?;
+            if !column.can_fail {
+                return Ok(value);
             }
-            RowPolicy::Function(_) => match writer.rules.iter().find(|(index, _)| *index == resource.index) {
-                Some((_, rule)) => writer.fragment(&rule.clone())?,
-                None => {
-                    writer.unresolved = Some(resource.index);
-                    NEVER.to_owned()
-                }
-            },
-        };
-        let scope = resource.scope.as_ref().map(|scope| writer.fragment(scope)).transpose()?;
-        let via = resource.rows_via.map(|at| self.parent_is_seen(writer, &resource.links[at])).transpose()?;
-        Ok(all(scope.into_iter().chain([rows]).chain(via)))
+            Ok(guard(Expr::and([relation.rule.clone(), relation.all_hold(&column.visible_when, caller)?]), value))
+        })?;
+        Ok(value.masked(is_visible))
     }
 
-    /// `rows_via`. It is the operator's rule, so it reads the stored keys, whoever may see them.
-    fn parent_is_seen(&self, writer: &mut Writer<'a>, link: &'a Link) -> Result<String, Error> {
-        let parents: Vec<(Option<(usize, &String)>, &Hop)> = match &link.shape {
-            Shape::Polymorphic(link) => {
-                link.targets.iter().map(|(stored, hop)| (Some((link.type_column, stored)), hop)).collect()
-            }
-            _ => link.hops().iter().map(|hop| (None, hop)).collect(),
-        };
-        let mut alternatives = Vec::new();
-        for (of_type, hop) in parents {
-            let mut parent = Self::open(writer, writer.viewer.model.target(hop))?;
-            let mut conditions = Vec::new();
-            for (&near, &far) in hop.near.iter().zip(&hop.far) {
-                let (near, far) = (&self.resource.columns[near], &parent.resource.columns[far]);
-                let far_value = parent.stored(writer, far, ALWAYS)?;
-                let far = Term::derived(far, parent.projection.lift(&far_value));
-                let near = Term::derived(near, self.stored(writer, near, ALWAYS)?);
-                conditions.push(equal(writer, &far, &near));
-            }
-            let mut seen = vec![format!("EXISTS (SELECT 1 FROM {} WHERE {})", parent.from(writer), all(conditions))];
-            if let Some((at, stored)) = of_type {
-                let column = &self.resource.columns[at];
-                let value = self.stored(writer, column, ALWAYS)?;
-                seen.insert(
-                    0,
-                    writer.dialect.one_of(&mut writer.bindings, &value, &column.kind, &[stored.as_str().into()]),
-                );
-            }
-            alternatives.push(all(seen));
+    /// Whether all of the operator's conditions hold.
+    pub(super) fn holds(&mut self, conditions: &'a [Fragment], caller: &Caller) -> Result<Expr<'a>, Error> {
+        if conditions.is_empty() {
+            return Ok(Expr::TRUE);
         }
-        Ok(any(alternatives))
+        self.output(Output::Conditions(conditions), |relation| relation.all_hold(conditions, caller))
     }
 
-    /// A column's value inside the derived table.
-    fn stored(&self, writer: &mut Writer<'a>, column: &Column, visible: &str) -> Result<String, Error> {
-        Ok(match &column.origin {
-            Origin::Stored { name, cast: None, .. } => [&self.table, ".", &writer.dialect.quote(name)].concat(),
-            Origin::Stored { name, cast: Some(cast), .. } => {
-                writer.dialect.cast(&format!("{}.{}", self.table, writer.dialect.quote(name)), cast)
+    /// A condition that fails for a hidden row, for an engine that looks at one before it has applied the rule.
+    pub(super) fn is_seen(&mut self) -> Expr<'a> {
+        let flag = Expr::case([(self.rule.clone(), Expr::null(Kind::INTEGER))], Expr::integer(1));
+        let place = self.place_of(Output::IsHidden).unwrap_or_else(|| self.push(Output::IsHidden, flag));
+        self.slot(place).is_null()
+    }
+
+    /// Whether this is what [`Self::is_seen`] gave.
+    pub(super) fn is_seen_by(&self, condition: &Expr<'a>) -> bool {
+        self.place_of(Output::IsHidden).is_some_and(|place| *condition == self.slot(place).is_null())
+    }
+
+    /// One that can fail is tried only on rows that meet the rule and the conditions before it.
+    fn all_hold(&self, conditions: &'a [Fragment], caller: &Caller) -> Result<Expr<'a>, Error> {
+        conditions.iter().try_fold(Expr::TRUE, |so_far, condition| {
+            let mut next = bind(condition, Some(caller))?;
+            if condition.can_fail {
+                next = guard(Expr::and([self.rule.clone(), so_far.clone()]), next);
             }
-            Origin::Computed(sql) => {
-                let value = self.guarded(writer, sql, visible)?;
-                writer.dialect.computed(value, &column.kind)
-            }
+            Ok(Expr::and([so_far, next]))
         })
     }
 
-    /// An engine may evaluate an expression on a row before it applies the rule, and an error would give that row away.
-    fn guarded(&self, writer: &mut Writer<'a>, fragment: &Fragment, visible: &str) -> Result<String, Error> {
-        let guards = [visible, &self.rule].into_iter().filter(|guard| fragment.can_fail && *guard != ALWAYS);
-        Ok(guards.fold(writer.fragment(fragment)?, |sql, guard| format!("CASE WHEN {guard} THEN {sql} END")))
-    }
-
-    fn all_hold(&self, writer: &mut Writer<'a>, conditions: &[Fragment]) -> Result<String, Error> {
-        Ok(all(conditions.iter().map(|sql| self.guarded(writer, sql, ALWAYS)).collect::<Result<Vec<_>, _>>()?))
-    }
-
-    /// Whether all of the operator's conditions hold for a row. `None` when there are none.
-    pub fn holds(&mut self, writer: &mut Writer<'a>, conditions: &[Fragment]) -> Result<Option<String>, Error> {
-        let condition = (!conditions.is_empty()).then(|| self.all_hold(writer, conditions)).transpose()?;
-        Ok(condition.map(|condition| self.projection.lift(&condition)))
-    }
-
-    /// A column to show, compare or sort by. Plans name only what the caller may read, and this makes sure of it.
-    pub fn term(&mut self, writer: &mut Writer<'a>, column: &'a Column) -> Result<Term<'a>, Error> {
-        if !writer.viewer.reads(column) {
-            return Err(Error::internal(format!("a plan names `{}`, which the caller may not read", column.name)));
-        }
-        self.join_term(writer, column)
-    }
-
-    /// A column to join by. A key that is closed to the caller still ties together the rows that they may see.
-    pub fn join_term(&mut self, writer: &mut Writer<'a>, column: &'a Column) -> Result<Term<'a>, Error> {
-        let visible =
-            (!column.visible_when.is_empty()).then(|| self.all_hold(writer, &column.visible_when)).transpose()?;
-        let stored = self.stored(writer, column, visible.as_deref().unwrap_or(ALWAYS))?;
-        Ok(Term { column, stored, visible }.lifted(&mut self.projection))
-    }
-
-    pub fn join_terms(&mut self, writer: &mut Writer<'a>, columns: &[usize]) -> Result<Vec<Term<'a>>, Error> {
-        let resource = self.resource;
-        columns.iter().map(|&at| self.join_term(writer, &resource.columns[at])).collect()
-    }
-
-    /// The condition under which this relation's row is at the far end of `hop` from the `near` values.
-    pub fn reached(&mut self, writer: &mut Writer<'a>, hop: &'a Hop, near: &[Term<'a>]) -> Result<String, Error> {
-        let far = self.join_terms(writer, &hop.far)?;
-        let pairs: Vec<String> = far.iter().zip(near).map(|(far, near)| equal(writer, far, near)).collect();
-        Ok(all(pairs.into_iter().chain([self.is_of_type(writer, hop)?])))
-    }
-
-    /// The condition on the type column of a polymorphic key at the far end of `hop`.
-    pub fn is_of_type(&mut self, writer: &mut Writer<'a>, hop: &'a Hop) -> Result<String, Error> {
-        let Some((at, stored)) = &hop.far_type else { return Ok(ALWAYS.to_owned()) };
-        let term = self.join_term(writer, &self.resource.columns[*at])?;
-        Ok(term.test(|value| {
-            writer.dialect.one_of(&mut writer.bindings, value, &term.column.kind, &[stored.as_str().into()])
-        }))
-    }
-
-    /// The relation at the end of associations that each lead to at most one row. Its values are null where there is none.
-    pub fn join(&mut self, writer: &mut Writer<'a>, links: &[&'a Link]) -> Result<&mut Self, Error> {
-        let Some((&link, rest)) = links.split_first() else { return Ok(self) };
-        let at = match self.joins.iter().position(|(joined, ..)| std::ptr::eq(*joined, link)) {
-            Some(at) => at,
-            None => {
-                let hop = link.to_one().ok_or_else(|| Error::internal("a plan joins a collection"))?;
-                let near = self.join_terms(writer, &hop.near)?;
-                let mut far = Self::open(writer, writer.viewer.model.target(hop))?;
-                let on =
-                    all(self.holds(writer, &link.visible_when)?.into_iter().chain([far.reached(writer, hop, &near)?]));
-                self.joins.push((link, far, on));
-                self.joins.len() - 1
-            }
-        };
-        self.joins[at].1.join(writer, rest)
-    }
-
-    fn source(&self, writer: &Writer<'a>) -> String {
-        self.resource
-            .schema
-            .as_ref()
-            .map_or_else(|| self.table.clone(), |schema| [&writer.dialect.quote(schema), ".", &self.table].concat())
-    }
-
-    /// What follows `FROM`. Write it last, since it projects only the values that have been asked for.
-    pub fn from(&self, writer: &Writer<'a>) -> String {
-        self.derived_table(writer) + &self.joined(writer)
-    }
-
-    /// What follows `FROM` with the rows merged that agree in all values asked for so far, so that each join is made once
-    /// for them, and the number of rows that each stands for. Rows must meet `filter` first.
-    pub fn merged(
+    fn output(
         &mut self,
-        writer: &mut Writer<'a>,
-        filter: impl FnOnce(&mut Writer<'a>, &mut Self) -> Result<String, Error>,
-    ) -> Result<(String, String), Error> {
-        let mut merged = self.projection.around();
-        let (group_by, rows, filter) = (merged.group_by(), merged.lift("count(*)"), filtered(&filter(writer, self)?));
-        let table =
-            format!("({} FROM {}{filter}{group_by}) {}", merged.select(), self.derived_table(writer), merged.alias);
-        Ok((table + &self.joined(writer), rows))
+        output: Output<'a>,
+        make: impl FnOnce(&Self) -> Result<Expr<'a>, Error>,
+    ) -> Result<Expr<'a>, Error> {
+        let place = match self.place_of(output) {
+            Some(place) => place,
+            None => self.push(output, make(self)?),
+        };
+        Ok(self.slot(place))
     }
 
-    fn derived_table(&self, writer: &Writer<'a>) -> String {
-        let (select, rule) = (self.projection.select(), filtered(&self.rule));
-        ["(", &select, " FROM ", &self.source(writer), &rule, ") ", &self.projection.alias].concat()
+    fn place_of(&self, output: Output<'a>) -> Option<usize> {
+        self.outputs.iter().position(|(own, _)| *own == output)
     }
 
-    fn joined(&self, writer: &Writer<'a>) -> String {
-        self.joins
-            .iter()
-            .map(|(_, far, on)| format!(" LEFT JOIN {} ON {on}{}", far.derived_table(writer), far.joined(writer)))
-            .collect()
+    fn push(&mut self, output: Output<'a>, value: Expr<'a>) -> usize {
+        self.outputs.push((output, value));
+        self.outputs.len() - 1
+    }
+
+    fn slot(&self, place: usize) -> Expr<'a> {
+        let (column, can_fail) = match self.outputs[place].0 {
+            Output::Column(id) => (Some(&self.resource.columns[id]), self.resource.columns[id].can_fail),
+            Output::Conditions(conditions) => (None, conditions.iter().any(|condition| condition.can_fail)),
+            Output::IsHidden => (None, false),
+        };
+        let slot = Slot { source: self.id, place, column, can_fail };
+        Expr::new(Node::Leaf(Leaf::Slot(slot)), self.outputs[place].1.kind.clone())
     }
 }
 
-/// Where a text column holds the ids of any kind of key, the key is spelled out, since that can't fail.
-fn equal(writer: &Writer<'_>, far: &Term<'_>, near: &Term<'_>) -> String {
-    let side = |own: &Term<'_>, other: &Term<'_>| match (&own.column.kind, &other.column.kind) {
-        (kind @ (Kind::Integer { .. } | Kind::Uuid), Kind::Text)
-        | (kind @ Kind::Uuid, Kind::Integer { .. })
-        | (kind @ Kind::Integer { .. }, Kind::Uuid) => writer.dialect.text(&own.stored, kind),
-        _ => own.stored.clone(),
-    };
-    let test = [&side(far, near), " = ", &beside(writer, side(near, far), near.column, far.column)].concat();
-    all(far.visible.iter().chain(&near.visible).cloned().chain([test]))
-}
-
-/// A value of the column `own`, fit to be compared or joined with one of `other`.
-pub(super) fn beside(writer: &Writer<'_>, value: String, own: &Column, other: &Column) -> String {
-    match (&own.origin, &other.origin) {
-        (Origin::Stored { collation: Some(own), .. }, Origin::Stored { collation: Some(wanted), .. })
-            if own != wanted =>
-        {
-            writer.dialect.recollated(&value, own, wanted)
+/// `rows_via`, `rows` and `scope`. Some of it must run on every row, but what can fail runs behind the rest.
+fn row_rule<'a>(opener: &mut Opener<'_, 'a>, resource: &'a Resource) -> Result<Expr<'a>, Error> {
+    let Compiler { viewer, rules, .. } = opener.compiler;
+    let rows = match &resource.rows {
+        RowPolicy::All => None,
+        RowPolicy::Sql(rule) => Some(vec![rule]),
+        RowPolicy::ByRole(rules) => viewer.rules_by_role(rules),
+        RowPolicy::Function(_) => {
+            Some(rules.iter().filter(|(id, _)| *id == resource.id).map(|(_, rule)| rule).collect())
         }
-        _ => value,
+    };
+    let via = resource.rows_via.map(|id| parent_is_seen(opener, resource, &resource.links[id])).transpose()?;
+    let mut rule = via.unwrap_or(Expr::TRUE);
+    for alternatives in [rows, resource.scope.as_ref().map(|scope| vec![scope])].into_iter().flatten() {
+        let any = alternatives.iter().map(|sql| bind(sql, Some(viewer.caller))).collect::<Result<Vec<_>, _>>();
+        let mut next = Expr::or(any?);
+        if alternatives.iter().any(|sql| sql.can_fail) {
+            next = guard(rule.clone(), next);
+        }
+        rule = Expr::and([rule, next]);
     }
+    Ok(rule)
+}
+
+/// `rows_via`. It is the operator's rule, so it reads the stored keys, whoever may see them.
+fn parent_is_seen<'a>(opener: &mut Opener<'_, 'a>, resource: &'a Resource, link: &'a Link) -> Result<Expr<'a>, Error> {
+    let caller = opener.compiler.viewer.caller;
+    let own = |id: ColumnId| stored(resource, &resource.columns[id], caller);
+    let Shape::Polymorphic(polymorphic) = &link.shape else { return has_parent(opener, resource, &link.hops()[0]) };
+    let of_type = |(stored_type, hop): &'a (String, Hop)| {
+        let is_type = own(polymorphic.type_column)?.is_one_of([stored_type.as_str().into()]);
+        Ok(Expr::and([is_type, has_parent(opener, resource, hop)?]))
+    };
+    polymorphic.targets.iter().map(of_type).collect::<Result<Vec<_>, _>>().map(Expr::or)
+}
+
+fn has_parent<'a>(opener: &mut Opener<'_, 'a>, child: &'a Resource, hop: &'a Hop) -> Result<Expr<'a>, Error> {
+    let (viewer, id) = (opener.compiler.viewer, opener.ids.next());
+    let (mut parent, caller) = (Relation::open(opener, id, viewer.model.target(hop))?, viewer.caller);
+    let resource = parent.resource;
+    for &id in &hop.far {
+        parent.push(Output::Column(id), stored(resource, &resource.columns[id], caller)?);
+    }
+    let near = hop.near.iter().map(|&id| stored(child, &child.columns[id], caller)).collect::<Result<_, _>>()?;
+    let mut places = 0..;
+    let is_parent = join_condition(hop, (child, near), resource, |_| parent.slot(places.next().unwrap_or_default()));
+
+    // Here alone the operator's SQL stands inside another table's scope, where a bare name that its own table has lost
+    // would bind to the child's column. So the statement also holds that SQL where there is no such scope.
+    let is_loose = |expr: &Expr<'a>| matches!(&expr.node, Node::Leaf(Leaf::Operator(sql, _)) if !sql.is_qualified);
+    for sql in parent.outputs().chain([&parent.rule]) {
+        sql.each(&mut |part| {
+            let check = is_loose(part).then(|| alone(resource, part.clone().is_null(), opener.ids));
+            opener.checks.extend(check.map(|check| Expr::scalar(check.with_outputs(vec![Expr::integer(1)]))));
+        });
+    }
+    Ok(Expr::subquery(Subquery::Exists, Select::of(parent.into_source(), is_parent).bounded(), Kind::Boolean))
+}
+
+/// A select of no rows, in which the operator's `condition` can name its own table and nothing else.
+pub(super) fn alone<'a>(resource: &'a Resource, condition: Expr<'a>, ids: &mut Ids) -> Select<'a> {
+    Select { limit: Some(0), ..Select::of(Relation::under(condition, ids.next(), resource).into_source(), Expr::TRUE) }
+}
+
+fn stored<'a>(resource: &'a Resource, column: &'a Column, caller: &Caller) -> Result<Expr<'a>, Error> {
+    Ok(match &column.origin {
+        Origin::Stored { .. } => Expr::new(Node::Leaf(Leaf::Stored(resource, column)), column.kind.clone()),
+        Origin::Computed(sql) => Expr::call(Function::Declared, [bind(sql, Some(caller))?], column.kind.clone()),
+    })
+}
+
+fn guard<'a>(condition: Expr<'a>, value: Expr<'a>) -> Expr<'a> {
+    let kind = value.kind.clone();
+    if condition.is_true() { value } else { Expr::call(Function::Guard, [condition, value], kind) }
+}
+
+/// The operator's SQL with its values. Without a caller, each attribute is null.
+pub(super) fn bind<'a>(sql: &'a Fragment, caller: Option<&Caller>) -> Result<Expr<'a>, Error> {
+    let cells = |part: &Part| match part {
+        Part::Sql(_) => None,
+        Part::Attribute(name, kind) => Some(caller.map_or(Ok(vec![Cell::Null]), |caller| kind.attribute(caller, name))),
+        Part::Bound(value, kind) => {
+            Some(kind.cells(value).ok_or_else(|| Error::internal("a row rule's value is not of its type")))
+        }
+    };
+    let values = sql.parts.iter().filter_map(cells).map(|cells| Ok(cells?.into_iter().map(Arc::new).collect()));
+    Ok(Expr::new(Node::Leaf(Leaf::Operator(sql, values.collect::<Result<_, Error>>()?)), Kind::Boolean))
 }

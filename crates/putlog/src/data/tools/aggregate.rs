@@ -1,10 +1,9 @@
 use super::Session;
 use crate::{
     data::{
-        plan::{self, Given},
+        arguments::{self, Aggregate, Given},
         present::Paging,
         resource::Resource,
-        sql,
     },
     tool::{Error, Output},
 };
@@ -14,11 +13,9 @@ pub(super) async fn run<'a>(
     resource: &'a Resource,
     given: &Given<'a>,
 ) -> Result<Output, Error> {
-    let plan = plan::aggregate(session.viewer, resource, given)?;
-    let window = (plan.limit, (plan.page - 1) * plan.limit);
-    let (rows, layout, total) =
-        session.page(window, |writer, rows, skip| sql::aggregate(writer, &plan, rows, skip)).await?;
-    let paging =
-        Paging { page: plan.page, limit: plan.limit, total, most_counted: None, filtered_by: &plan.filtering.applied };
-    session.presentation(&layout.record, &[], &rows).await?.page("groups", &rows, &paging, |_| None)
+    let Aggregate { mut query, layout, filtered, limit, page } = arguments::aggregate(session.viewer, resource, given)?;
+    let (mut rows, total) = session.page(&mut query, &layout, limit, (page - 1) * limit).await?;
+    let notes = session.passed_over(&filtered).await?;
+    let paging = Paging { page, limit, total, most_counted: None, filtered_by: &filtered.by };
+    session.presentation(&layout.record, &[], notes, &mut rows).await?.page("groups", &rows, &paging, |_| None)
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{DataTool, Job, schema};
 use crate::{
     data::{
-        plan::{default_fields, default_order},
+        arguments::{default_fields, default_order},
         resource::{Field, Resource, Tool, Viewer},
     },
     tool::{Annotations, Definition, Object},
@@ -78,7 +78,7 @@ fn listed(title: &str, names: Vec<&str>) -> Option<String> {
 
 /// What the operator or the database says about columns.
 fn notes<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> impl Iterator<Item = String> + 'a {
-    viewer.among(resource, &resource.fields).filter_map(|field| {
+    viewer.fields(resource, &resource.fields).filter_map(|field| {
         let description = match field {
             Field::Column(at) => &resource.columns[at].description,
             Field::Link(at) => &resource.links[at].description,
@@ -90,7 +90,8 @@ fn notes<'a>(viewer: Viewer<'a>, resource: &'a Resource) -> impl Iterator<Item =
 fn list<'a>(viewer: Viewer<'a>, resource: &'a Resource, tool: &'a Tool) -> String {
     let sortable: Vec<&str> =
         viewer.comparable(resource, &resource.listing.sortable).map(|field| resource.name_of(field)).collect();
-    let others = viewer.among(resource, &resource.fields).filter(|&field| !sortable.contains(&resource.name_of(field)));
+    let others =
+        viewer.fields(resource, &resource.fields).filter(|&field| !sortable.contains(&resource.name_of(field)));
     let (collections, others): (Vec<Field>, Vec<Field>) =
         others.partition(|field| matches!(field, Field::Link(at) if resource.links[*at].is_collection()));
     let names = |fields: Vec<Field>| fields.into_iter().map(|field| resource.name_of(field)).collect::<Vec<_>>();
@@ -99,7 +100,7 @@ fn list<'a>(viewer: Viewer<'a>, resource: &'a Resource, tool: &'a Tool) -> Strin
         .map(|it| format!("{}{}", resource.name_of(it.field), if it.descending { " desc" } else { "" }))
         .collect();
     if order.is_empty() {
-        order.extend(viewer.readable(resource, &resource.key).map(|column| column.name.clone()));
+        order.extend(viewer.columns(resource, &resource.key).map(|column| column.name.clone()));
     }
     let mut sentences = opening(format!("List {}.", words(&resource.name)), resource, tool);
     sentences.extend(listed("Sortable columns", sortable));
@@ -115,7 +116,7 @@ fn list<'a>(viewer: Viewer<'a>, resource: &'a Resource, tool: &'a Tool) -> Strin
 
 fn show<'a>(viewer: Viewer<'a>, resource: &'a Resource, tool: &'a Tool) -> String {
     let mut sentences = opening(format!("Show one {}.", words(&resource.singular)), resource, tool);
-    if viewer.readable(resource, &resource.showing.lookups).next().is_some() {
+    if viewer.columns(resource, &resource.showing.lookups).next().is_some() {
         sentences.push("Give exactly one identifier.".to_owned());
     }
     if viewer.list_tool(resource).is_none() {

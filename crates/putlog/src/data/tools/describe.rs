@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{Session, views};
 use crate::{
     data::{
+        arguments::{Given, Op},
         catalog::names,
-        plan::{Given, ops_of},
         resource::{Field, Parameter, Resource, Viewer},
         value::Kind,
     },
@@ -72,7 +72,7 @@ fn score<'a>(viewer: Viewer<'a>, resource: &'a Resource, wanted: &[String]) -> u
             30
         } else {
             let named =
-                viewer.among(resource, &resource.fields).filter(|&field| resembles(resource.name_of(field), word));
+                viewer.fields(resource, &resource.fields).filter(|&field| resembles(resource.name_of(field), word));
             named.map(|field| if matches!(field, Field::Column(_)) { 20 } else { 5 }).max().unwrap_or(0)
         }
     };
@@ -91,7 +91,7 @@ pub(super) async fn one<'a>(
     let views =
         if viewer.list_tool(resource).is_some() { views::listing(session, resource).await? } else { Vec::new() };
     let (mut columns, mut associations) = (Vec::new(), Vec::new());
-    for field in viewer.among(resource, &resource.fields) {
+    for field in viewer.fields(resource, &resource.fields) {
         match field {
             Field::Column(at) => {
                 let column = &resource.columns[at];
@@ -103,31 +103,34 @@ pub(super) async fn one<'a>(
                 let target = link
                     .hops()
                     .last()
-                    .filter(|_| viewer.follows(resource, link))
+                    .filter(|_| viewer.may_traverse(resource, link))
                     .map(|hop| &viewer.model.target(hop).name);
                 associations.push(without_empty(json!({ "name": link.name, "type": link.kind_name(), "resource": target, "description": link.description })));
             }
         }
     }
-    let offered = (0..resource.filters.len())
-        .filter(|&at| viewer.takes(resource, Parameter::Named(at)))
+    let offered = resource
+        .filters
+        .keys()
+        .filter(|&at| viewer.may_pass(resource, Parameter::Named(at)))
         .map(|at| &resource.filters[at]);
     let filters = offered.map(|filter| {
         let open = filter.options.iter().filter(|option| option.access.admits(viewer.caller)).map(|option| option.name.as_str());
-        let options: Vec<&str> = if filter.condition.is_some() { vec!["true", "false"] } else { open.collect() };
+        let options: Vec<&str> = if filter.is_boolean() { vec!["true", "false"] } else { open.collect() };
         without_empty(json!({ "name": filter.name, "options": options, "default": filter.default.map(|at| &filter.options[at].name), "description": filter.description }))
     });
     let mut only: indexmap::IndexMap<&str, indexmap::IndexSet<&str>> = indexmap::IndexMap::new();
     for (_, at, form) in
-        resource.listing.column_filters.iter().filter(|(_, at, _)| viewer.reads(&resource.columns[*at]))
+        resource.listing.column_filters.iter().filter(|(_, at, _)| viewer.may_read(&resource.columns[*at]))
     {
-        only.entry(&resource.columns[*at].name).or_default().extend(ops_of(*form));
+        only.entry(&resource.columns[*at].name).or_default().extend(Op::within(*form).iter().map(|op| op.name()));
     }
-    let column_names = |columns| viewer.readable(resource, columns).map(|column| &column.name).collect::<Vec<_>>();
+    let column_names =
+        |columns| viewer.columns(resource, columns).map(|column| &column.column().name).collect::<Vec<_>>();
     let tools = [
         ("list", viewer.list_tool(resource).is_some()),
         ("show", viewer.show_tool(resource).is_some()),
-        ("aggregate", viewer.aggregates(resource)),
+        ("aggregate", viewer.may_aggregate(resource)),
     ];
     Ok(Output::new(without_empty(json!({
         "resource": resource.name,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{DataTool, Job};
 use crate::{
     data::{
-        plan::{MOST_PER_PAGE, OPS},
+        arguments::{MOST_PER_PAGE, Op},
         resource::{Filter, Form, Parameter, Resource, Viewer},
         value::Kind,
     },
@@ -21,11 +21,11 @@ pub(super) fn input<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Object {
         own.map_or_else(|| viewer.model.listed().filter(|it| tool.works_on(viewer, it)).collect(), |own| vec![own]);
     let is_taken = |parameter: Parameter| match parameter {
         Parameter::Filters => {
-            usable.iter().any(|it| (0..it.filters.len()).any(|at| viewer.takes(it, Parameter::Named(at))))
+            usable.iter().any(|it| it.filters.keys().any(|at| viewer.may_pass(it, Parameter::Named(at))))
         }
-        Parameter::By => usable.iter().any(|it| viewer.readable(it, &it.showing.lookups).next().is_some()),
-        Parameter::ListView => usable.iter().any(|it| viewer.takes(it, parameter)),
-        _ => own.is_none_or(|own| viewer.takes(own, parameter)),
+        Parameter::By => usable.iter().any(|it| viewer.columns(it, &it.showing.lookups).next().is_some()),
+        Parameter::ListView => usable.iter().any(|it| viewer.may_pass(it, parameter)),
+        _ => own.is_none_or(|own| viewer.may_pass(own, parameter)),
     };
     let taken: Vec<(&String, Parameter)> =
         tool.parameters().iter().map(|(name, it)| (name, *it)).filter(|(_, it)| is_taken(*it)).collect();
@@ -100,7 +100,7 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
         Parameter::Where => {
             let column = text("Or a path: association.column");
             objects(
-                json!({ "column": column, "op": choice(OPS), "value": string, "values": names("") }),
+                json!({ "column": column, "op": choice(Op::NAMES.iter().copied()), "value": string, "values": names("") }),
                 &["column", "op"],
             )
         }
@@ -134,11 +134,8 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
 
 fn named_filter(viewer: Viewer<'_>, filter: &Filter) -> Value {
     let options = || filter.options.iter().filter(|option| option.access.admits(viewer.caller));
-    let mut schema = if filter.condition.is_some() {
-        json!({ "type": "boolean" })
-    } else {
-        choice(options().map(|option| &*option.name))
-    };
+    let mut schema =
+        if filter.is_boolean() { json!({ "type": "boolean" }) } else { choice(options().map(|option| &*option.name)) };
     if let Some(default) = filter.default {
         schema["default"] = filter.options[default].name.as_str().into();
     }

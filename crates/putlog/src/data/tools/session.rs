@@ -1,10 +1,13 @@
 use crate::{
     data::{
         Database, Explained,
+        arguments::Filtered,
         driver::Row,
-        present::{Labels, Presentation},
-        resource::{Fragment, Presenting, RowPolicy, Viewer},
-        sql::{self, Layout, Statement, Writer},
+        present::{self, Labels, Presentation},
+        query::{Expr, Layout, Outputs, PageLayout, Query, Scan, Select},
+        resource::{Context, Fragment, Presenting, Resource, ResourceId, RowPolicy, Viewer},
+        sql::{Compiler, Statement},
+        tree::Ids,
         value::Cell,
     },
     tool::{Call, Error},
@@ -12,11 +15,11 @@ use crate::{
 
 /// The database, for the time of one call.
 pub(in crate::data) struct Session<'a> {
-    pub(super) database: &'a Database,
+    database: &'a Database,
     pub viewer: Viewer<'a>,
     pub call: &'a Call,
     /// What the row rules that are functions have given, so that each runs once.
-    rules: Vec<(usize, Fragment)>,
+    rules: Vec<(ResourceId, Fragment)>,
     /// Where each statement and its plan are noted, if that is wanted.
     pub explained: Option<Vec<Explained>>,
 }
@@ -26,87 +29,108 @@ impl<'a> Session<'a> {
         Self { database, viewer, call, rules: Vec::new(), explained: None }
     }
 
-    /// Writes a statement and runs it. `write` also gives the layout of its rows.
-    pub(super) async fn run<'p, T>(
-        &mut self,
-        write: impl Fn(&mut Writer<'p>) -> Result<(String, T), Error>,
-    ) -> Result<(Vec<Row>, T), Error>
-    where
-        'a: 'p,
-    {
+    pub(super) fn compiler(&self) -> Compiler<'_> {
+        Compiler { viewer: self.viewer, dialect: &*self.database.dialect, rules: &self.rules }
+    }
+
+    pub(super) async fn run(&mut self, query: &Query<'a>) -> Result<Vec<Row>, Error> {
+        let mut read = query.resources();
+        while let Some(resource) = read.pop() {
+            read.extend(self.viewer.model.parents(resource));
+            self.ask_for_rule(resource).await?;
+        }
+        let statement = self.compiler().compile(query)?;
+        self.execute(&statement).await
+    }
+
+    /// Runs the resource's row rule, if that is a function that has yet to run.
+    async fn ask_for_rule(&mut self, resource: &Resource) -> Result<(), Error> {
+        let RowPolicy::Function(function) = &resource.rows else { return Ok(()) };
+        if !self.viewer.may_access(resource) || self.rules.iter().any(|(id, _)| *id == resource.id) {
+            return Ok(());
+        }
+        let (rule, Database { dialect, catalog, model, .. }) =
+            (function(self.call.caller.clone()).await?, self.database);
+        let table = Some(&catalog.tables[resource.table]);
+        let context = Context { syntax: dialect.syntax(), catalog, table, attributes: &model.attributes };
+        let fragment = Fragment::parse(rule.sql, context, &rule.values)
+            .map_err(|mistake| Error::internal(format!("the row rule of `{}`: {mistake}", resource.name)))?;
+        self.rules.push((resource.id, fragment));
+        Ok(())
+    }
+
+    pub(super) async fn execute(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {
         let database = self.database;
-        let (statement, layout) = loop {
-            let mut writer = Writer::new(self.viewer, &*database.dialect, self.rules.clone());
-            let (sql, layout) = write(&mut writer)?;
-            let Some(unresolved) = writer.unresolved else { break (writer.finish(&sql)?, layout) };
-            let resource = &database.model.resources[unresolved];
-            if let RowPolicy::Function(function) = &resource.rows {
-                let rule = function(self.call.caller.clone()).await?;
-                let fragment =
-                    Fragment::parse(rule.sql, database.dialect.lexicon(), &database.model.attributes, &rule.values);
-                self.rules.push((
-                    resource.index,
-                    fragment.map_err(|mistake| {
-                        Error::internal(format!("the row rule of `{}`: {mistake}", resource.name))
-                    })?,
-                ));
-            }
-        };
         if let Some(explained) = &mut self.explained {
             let plan =
                 Statement { sql: format!("{} {}", database.dialect.explain(), statement.sql), ..statement.clone() };
             let line = |row: &Row| row.iter().filter_map(Cell::as_str).collect::<Vec<_>>().join("  ");
             let plan = database.pool.run(&plan).await?.iter().map(line).collect();
-            explained.push(Explained {
-                sql: statement.sql.clone(),
-                values: statement.values.iter().map(Cell::text).collect(),
-                plan,
-            });
+            let values = statement.values.iter().map(Cell::text).collect();
+            explained.push(Explained { sql: statement.sql.clone(), values, plan });
         }
-        Ok((database.pool.run(&statement).await?, layout))
+        Ok(database.pool.run(statement).await?)
     }
 
-    /// Reads a page of a statement whose rows hold the total. An empty page has no row to hold it, so the first row is
-    /// read for that, and the page again if rows have come meanwhile.
-    pub(super) async fn page<'p, R>(
+    /// Reads a page, and the total that its rows hold. An empty page has no row to hold it, so the first row is read for
+    /// that, and the page again if rows have come meanwhile.
+    pub(super) async fn page(
         &mut self,
-        (limit, skip): (u64, u64),
-        write: impl Fn(&mut Writer<'p>, u64, u64) -> Result<(String, sql::ListLayout<R>), Error>,
-    ) -> Result<(Vec<Row>, sql::ListLayout<R>, Option<u64>), Error>
-    where
-        'a: 'p,
-    {
+        query: &mut Query<'a>,
+        layout: &PageLayout<'a>,
+        limit: u64,
+        skip: u64,
+    ) -> Result<(Vec<Row>, Option<u64>), Error> {
+        let total_in = |rows: &[Row]| layout.total.map(|cell| rows.first().map_or(0, |row| row[..][cell].count()));
         loop {
-            let (rows, layout) = self.run(|writer| write(writer, limit, skip)).await?;
-            let total_in = |rows: &[Row]| layout.total.map(|at| rows.first().map_or(0, |row| row[at].count()));
+            (query.select.limit, query.select.offset) = (Some(limit), skip);
+            let rows = self.run(query).await?;
             let mut total = total_in(&rows);
             if rows.is_empty() && skip > 0 && total.is_some() {
-                total = total_in(&self.run(|writer| write(writer, 1, 0)).await?.0);
+                (query.select.limit, query.select.offset) = (Some(1), 0);
+                total = total_in(&self.run(query).await?);
                 let is_exact = self.viewer.model.limits.count.get().is_none_or(|most| total <= Some(most.into()));
                 if total > Some(skip) && is_exact {
                     continue;
                 }
             }
-            return Ok((rows, layout, total));
+            return Ok((rows, total));
         }
     }
 
-    /// What it takes to present these rows.
+    /// Notes on what a search has passed over, on an engine that can't find the secrets in long JSON.
+    pub(super) async fn passed_over(&mut self, filtered: &Filtered<'a>) -> Result<Vec<String>, Error> {
+        let Some(longest) = self.database.dialect.longest_redacted() else { return Ok(Vec::new()) };
+        let (mut outputs, mut tests) = (Outputs::new(self.viewer, Ids::default(), 1), Vec::new());
+        for &(resource, column) in &filtered.searched {
+            if column.hides_secrets && column.max_length.is_none_or(|most| u64::from(most) > longest) {
+                let scan = Scan::new(self.viewer, resource, &mut outputs.ids);
+                let rows = scan.select(scan.read(column).is_unsearchable(longest)).with_outputs(vec![Expr::integer(1)]);
+                tests.push((column, outputs.read(Expr::scalar(Select { limit: Some(1), ..rows }))));
+            }
+        }
+        if tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let row = self.run(&outputs.finish(Select::default())).await?.concat();
+        let found = tests.into_iter().filter(|(_, cell)| row[..][*cell].is_true());
+        let note = |name: &str| format!("The search passed over JSON of more than {longest} characters in `{name}`.");
+        Ok(found.map(|(column, _)| note(&column.name)).collect())
+    }
+
+    /// What it takes to present these rows. It redacts them too.
     pub(super) async fn presentation<'p>(
         &mut self,
-        layout: &'p Layout<'p>,
-        presenters: &'p [&'p Presenting],
-        rows: &[Row],
-    ) -> Result<Presentation<'p>, Error>
-    where
-        'a: 'p,
-    {
-        let wanted = Labels::wanted(self.viewer, layout, rows);
-        let mut labels = Labels::default();
-        if !wanted.is_empty() {
-            let (found, layouts) = self.run(|writer| sql::labels(writer, &wanted)).await?;
-            labels = found.first().map(|row| Labels::new(&layouts, row)).unwrap_or_default();
-        }
-        Ok(Presentation { viewer: self.viewer, call: self.call, layout, presenters, labels })
+        layout: &'p Layout<'a>,
+        presenters: &'p [&'a Presenting],
+        notes: Vec<String>,
+        rows: &mut [Row],
+    ) -> Result<Presentation<'p>, Error> {
+        rows.iter_mut().for_each(|row| present::redact(layout, row));
+        let labels = match Labels::query(self.viewer, layout, rows)? {
+            Some((query, layouts)) => Labels::new(&layouts, &self.run(&query).await?.concat()),
+            None => Labels::default(),
+        };
+        Ok(Presentation { viewer: self.viewer, call: self.call, layout, presenters, labels, notes })
     }
 }

@@ -7,7 +7,6 @@ use crate::{
     data::{
         resource::Resource,
         settings::{SavedView, Store},
-        sql,
         value::Cell,
     },
     tool::{Error, Object, Output},
@@ -39,7 +38,8 @@ pub(super) async fn saved<'a>(session: &mut Session<'a>, resource: &'a Resource)
             let names = |cell: &Cell| {
                 cell.text().split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
             };
-            let (rows, ()) = session.run(|writer| sql::saved_views(writer, query)).await?;
+            let statement = session.compiler().saved_views(query)?;
+            let rows = session.execute(&statement).await?;
             rows.iter()
                 .map(|row| SavedView { name: row[0].text(), columns: names(&row[1]), sort: names(&row[2]) })
                 .collect()

@@ -22,6 +22,11 @@ pub(crate) enum Cell {
 }
 
 impl Cell {
+    /// A count or an offset, to be bound.
+    pub fn count_of(count: u64) -> Self {
+        Self::Integer(count.try_into().unwrap_or(i64::MAX))
+    }
+
     pub fn is_null(&self) -> bool {
         *self == Self::Null
     }
@@ -150,6 +155,23 @@ impl Kind {
     /// Whether values have a day.
     pub fn is_dated(&self) -> bool {
         matches!(self, Self::Date | Self::Timestamp { .. })
+    }
+
+    /// Whether an engine with loose types may store one value in several ways.
+    pub fn has_spellings(&self) -> bool {
+        self.is_dated() || matches!(self, Self::Time | Self::Boolean | Self::Decimal { .. })
+    }
+
+    /// Whether a database with strict types could have given this cell for a value of this kind.
+    pub fn holds(&self, cell: &Cell) -> bool {
+        match (self, cell) {
+            (_, Cell::Null) | (Self::Float { .. }, Cell::Float(_)) => true,
+            (Self::Integer { .. } | Self::Boolean | Self::Enum(_), Cell::Integer(_)) => true,
+            (Self::Integer { .. }, Cell::Text(digits)) => digits.parse::<u64>().is_ok(),
+            (Self::Float { .. } | Self::Boolean | Self::Binary | Self::BinaryKey, Cell::Text(_)) => false,
+            (_, Cell::Text(_)) | (Self::Binary | Self::BinaryKey | Self::Other { .. }, Cell::Bytes(_)) => true,
+            _ => false,
+        }
     }
 
     /// Whether a value can be of any length.

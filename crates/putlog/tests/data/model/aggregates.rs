@@ -8,12 +8,15 @@ use super::{
     without_zones,
     world::{Cell, Row, World, decimal},
 };
-use crate::dice::{Dice, rounds};
+use crate::{
+    dice::{Dice, rounds},
+    support::rewrites,
+};
 
 const GROUPS: &str = "wood weight price paid due placed_at client client.tier client.region client.region.name
     due:week due:quarter placed_at:day placed_at:week seen_at:month seen_at:quarter seen_at:year";
 const MEASURES: &str =
-    "count sum:price sum:weight sum:client.tier avg:price avg:height min:price max:price min:wood max:due
+    "count sum:price sum:weight max:client.tier avg:price avg:height min:price max:price min:wood max:due
     min:placed_at max:seen_at distinct:wood distinct:seen_at distinct:client max:client.name";
 
 /// What a group sorts by, and how it reads.
@@ -63,10 +66,10 @@ fn measure(world: &World, rows: &[&Row], name: &str) -> (Vec<Cell>, Value) {
 
 #[test]
 fn groups_and_measures_are_those_of_the_filtered_rows() {
-    for seed in 0..rounds(2) {
+    for seed in 0..rounds(3) {
         let dice = &mut Dice::new(400 + seed);
-        let world = World::new(dice);
-        for _ in 0..120 {
+        let world = World::new(dice, rewrites(seed));
+        for _ in 0..80 {
             let filter = Filter::combined(dice);
             if filter.arguments.keys().any(|name| name != "where" && name != "search") {
                 continue;

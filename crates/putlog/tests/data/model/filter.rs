@@ -76,7 +76,15 @@ impl Filter {
             let stem = |name: &str| name.split('_').next().unwrap().to_owned();
             let is_taken =
                 |name: &String| name != "where" && arguments.keys().any(|other: &String| stem(other) == stem(name));
-            if filter.arguments.keys().any(is_taken) {
+            // Conditions on one collection would hold for one record.
+            let collection = |condition: &Value| {
+                ["client.orders", "items"]
+                    .into_iter()
+                    .find(|path| condition["column"].as_str().unwrap().starts_with(path))
+            };
+            let own = filter.arguments.get("where").and_then(|conditions| collection(&conditions[0]));
+            let mut others = arguments.get("where").and_then(Value::as_array).into_iter().flatten();
+            if filter.arguments.keys().any(is_taken) || others.any(|other| own.is_some() && collection(other) == own) {
                 continue;
             }
             for (name, value) in filter.arguments {
@@ -163,7 +171,8 @@ impl Filter {
             _ => operands.iter().any(|operand| operand.admits(cell, wanted)),
         };
         let keeps = move |world: &World, row: &Row| {
-            if op == "null" { is_null(world, row, path) } else { world.values(row, path).iter().any(&test) }
+            let values = world.values(row, path);
+            if op == "null" { values.iter().all(|cell| *cell == Cell::Null) } else { values.iter().any(&test) }
         };
         Self { arguments, negation, keeps: Box::new(keeps) }
     }
@@ -184,14 +193,4 @@ impl Filter {
 fn holds_text(cell: &Cell, wanted: &str, at_start: bool) -> bool {
     let Cell::Text(text) = cell else { return false };
     text.to_lowercase().find(&wanted.to_lowercase()).is_some_and(|at| at == 0 || !at_start)
-}
-
-/// Through a collection, for some row. After the last one, when the path leads to no value.
-fn is_null(world: &World, row: &Row, path: &str) -> bool {
-    match path.split_once('.') {
-        Some((link, rest)) if path.contains("items.") || path.contains("orders.") => {
-            world.related(row, link).unwrap().iter().any(|far| is_null(world, far, rest))
-        }
-        _ => world.values(row, path).iter().all(|cell| *cell == Cell::Null),
-    }
 }

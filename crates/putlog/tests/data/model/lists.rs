@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     dice::{Dice, rounds},
-    support::column,
+    support::{column, rewrites},
 };
 
 const SORTABLE: &str = "id client wood weight height price paid due placed_at seen_at";
@@ -31,7 +31,7 @@ fn with(arguments: &Value, name: &str, value: impl Into<Value>) -> Value {
 
 #[test]
 fn each_value_reads_as_it_was_stored() {
-    let world = World::new(&mut Dice::new(1));
+    let world = World::new(&mut Dice::new(1), rewrites(0));
     let mut rows: Vec<&Row> = world.orders().iter().collect();
     rows.sort_by_key(|row| &row["id"]);
     let record = |row: &&Row| -> Value {
@@ -46,10 +46,10 @@ fn each_value_reads_as_it_was_stored() {
 
 #[test]
 fn a_filter_keeps_its_rows_and_its_negation_keeps_the_rest() {
-    for seed in 0..rounds(2) {
+    for seed in 0..rounds(3) {
         let dice = &mut Dice::new(100 + seed);
-        let world = World::new(dice);
-        for _ in 0..250 {
+        let world = World::new(dice, rewrites(seed));
+        for _ in 0..170 {
             let filter = Filter::random(dice);
             let kept = sorted_ids(&world, filter.rows(&world), &json!({}));
             let rest = (1..=50).map(Value::from).filter(|id| !kept.contains(id)).collect();
@@ -67,10 +67,10 @@ fn a_filter_keeps_its_rows_and_its_negation_keeps_the_rest() {
 
 #[test]
 fn pages_and_cursors_give_each_row_once_and_in_order() {
-    for seed in 0..rounds(2) {
+    for seed in 0..rounds(3) {
         let dice = &mut Dice::new(200 + seed);
-        let world = World::new(dice);
-        for _ in 0..60 {
+        let world = World::new(dice, rewrites(seed));
+        for _ in 0..40 {
             let (filter, limit) = (Filter::combined(dice), dice.pick(&[3, 7, 10, 25]));
             let mut arguments = with(&filter.arguments.clone().into(), "limit", limit);
             arguments["sort"] = json!((!dice.one_in(8)).then(|| dice.word(SORTABLE)));
@@ -102,9 +102,9 @@ fn pages_and_cursors_give_each_row_once_and_in_order() {
 #[test]
 fn a_cursor_walk_skips_and_repeats_nothing_while_rows_are_added() {
     let dice = &mut Dice::new(300);
-    let mut world = World::new(dice);
+    let mut world = World::new(dice, rewrites(1));
     // New ids fall on both sides of the old ones, so that new rows land before and after the cursor among ties too.
-    let mut fresh = dice.shuffled((-500..0).chain(100..600).collect()).into_iter();
+    let mut fresh = dice.shuffled((-500..0).chain(100..400).collect()).into_iter();
     for (sort, direction) in SORTABLE.split(' ').flat_map(|sort| [(sort, "asc"), (sort, "desc")]) {
         world.reset_orders();
         let arguments = json!({"sort": sort, "sort_direction": direction, "limit": 9});

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::{ToSpan, civil::DateTime};
+use putlog::data::Rewrites;
 use serde_json::{Value, json};
 
 use crate::{
     dice::Dice,
-    support::{Databases, Engine, Tools},
+    support::{Databases, Engine, Tools, config},
 };
 
 const SCHEMA: &str = "
@@ -107,11 +108,11 @@ fn spelling(at: DateTime, dice: &mut Dice) -> String {
 }
 
 impl World {
-    pub fn new(dice: &mut Dice) -> Self {
+    pub fn new(dice: &mut Dice, rewrites: Rewrites) -> Self {
         let databases = Databases::new(SCHEMA);
         let operators = "['equal', 'not_equal', 'in', 'not_in', 'between', 'not_between', 'null', 'not_null']";
         let filters: String = FILTERED.split(' ').map(|column| format!("{column} = {operators}\n")).collect();
-        let tools = databases.serve(&format!(
+        let settings = config(&format!(
             "defaults.expose = 'all'
             resources.regions = {{}}
             resources.clients = {{}}
@@ -124,6 +125,7 @@ impl World {
             [resources.orders.list.filter_columns]
             {filters}"
         ));
+        let tools = databases.build(settings.rewrites(rewrites));
         let mut world = Self { tables: BTreeMap::new(), databases, tools };
         // Foreign keys reach past these ids, so that some lead nowhere.
         for (table, count) in [("regions", 3), ("clients", 10), ("orders", 50), ("items", 60)] {

@@ -21,13 +21,16 @@ type Tables = BTreeMap<String, Table>;
 pub(super) async fn read(session: &mut Session) -> Result<Catalog, Failure> {
     let checks = if session.dialect == Mysql::MariaDb { CHECKS } else { "SELECT '', ''" };
     let results = session.script(&format!("{}; {checks}", include_str!("catalog.sql"))).await?;
-    let Ok([tables, columns, indexes, foreign_keys, checks]) = <[_; 5]>::try_from(results) else {
+    let Ok([tables, columns, indexes, foreign_keys, views, checks]) = <[_; 6]>::try_from(results) else {
         return Err(Failure::Sql("its catalog is unreadable".to_owned()));
     };
     let mut tables: Tables = tables.iter().map(table).map(|table| (table.name.clone(), table)).collect();
     let unreadable = add_columns(&mut tables, &columns);
     add_indexes(&mut tables, &indexes);
     add_foreign_keys(&mut tables, &foreign_keys);
+    for [name, definition] in views.iter().map(texts) {
+        tables.entry(name).and_modify(|view| view.definition = some(definition));
+    }
     for [table, clause] in checks.iter().map(texts) {
         let columns = tables.get_mut(&table).into_iter().flat_map(|table| &mut table.columns);
         for column in columns.filter(|column| clause == format!("json_valid({})", session.dialect.quote(&column.name)))
@@ -76,6 +79,7 @@ fn add_columns(tables: &mut Tables, rows: &[Row]) -> Vec<(String, String)> {
         } else if let Some(table) = tables.get_mut(&table) {
             let column = Column {
                 comment: some(comment),
+                compares_exactly: collation.is_empty() || collation.ends_with("_bin"),
                 collation: some(collation),
                 ..Column::new(name, Kind::Text, is_nullable == "YES")
             };
@@ -106,10 +110,15 @@ fn add_indexes(tables: &mut Tables, rows: &[Row]) {
 
 fn add_foreign_keys(tables: &mut Tables, rows: &[Row]) {
     let mut keys = BTreeMap::new();
-    for [table, name, column, target, reference] in rows.iter().map(texts) {
+    for [table, name, column, target, reference, schema] in rows.iter().map(texts) {
         // Every dump is loaded with `foreign_key_checks` off, and nothing checks its rows afterwards.
-        let new =
-            ForeignKey { columns: Vec::new(), schema: None, table: target, references: Vec::new(), is_enforced: false };
+        let new = ForeignKey {
+            columns: Vec::new(),
+            schema: some(schema),
+            table: target,
+            references: Vec::new(),
+            is_enforced: false,
+        };
         let key = keys.entry((table, name)).or_insert(new);
         key.columns.push(column);
         key.references.push(reference);

@@ -12,7 +12,12 @@ FROM information_schema.statistics
 WHERE table_schema = DATABASE() AND index_type IN ('BTREE', 'HASH')
 ORDER BY seq_in_index;
 
-SELECT table_name, constraint_name, column_name, referenced_table_name, referenced_column_name
+SELECT table_name, constraint_name, column_name, referenced_table_name, referenced_column_name,
+  NULLIF(CAST(referenced_table_schema AS BINARY), CAST(table_schema AS BINARY))
 FROM information_schema.key_column_usage
-WHERE table_schema = DATABASE() AND CAST(referenced_table_schema AS BINARY) = CAST(table_schema AS BINARY)
-ORDER BY ordinal_position
+WHERE table_schema = DATABASE() AND referenced_table_name IS NOT NULL
+ORDER BY ordinal_position;
+
+SELECT table_name, view_definition
+FROM information_schema.views
+WHERE table_schema = DATABASE()

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::data::{
     LeftOut,
-    catalog::{Catalog, Column, ForeignKey, Index, LARGE_TABLE_ROWS, Table},
+    catalog::{Catalog, Column, ForeignKey, Index, LARGE_TABLE_ROWS, RowSecurity, Table},
     driver::{Failure, Pool},
     sql::{Statement, postgres::Postgres},
     value::{Cell, Kind},
@@ -50,7 +50,9 @@ struct Relation {
     is_view: bool,
     /// Why reading it would fail.
     fault: Option<String>,
-    has_row_security: bool,
+    definition: Option<String>,
+    row_security: RowSecurity,
+    has_heirs: bool,
     is_usable: bool,
     rows: f64,
 }
@@ -64,6 +66,8 @@ struct Attribute {
     is_not_null: bool,
     comment: Option<String>,
     is_readable: bool,
+    collation: Option<String>,
+    is_deterministic: bool,
 }
 
 #[derive(Deserialize)]
@@ -98,7 +102,9 @@ fn assemble(document: Document) -> Catalog {
         comment: it.comment.clone(),
         is_view: it.is_view,
         is_large: it.is_view || it.rows > f64::from(LARGE_TABLE_ROWS),
-        has_row_security: it.has_row_security,
+        definition: it.definition.clone(),
+        row_security: it.row_security,
+        has_heirs: it.has_heirs,
         ..Table::default()
     };
     let mut tables: IndexMap<Id, (Table, Vec<String>)> =
@@ -108,6 +114,8 @@ fn assemble(document: Document) -> Catalog {
         if attribute.is_readable {
             let column = Column {
                 comment: attribute.comment,
+                collation: attribute.collation,
+                compares_exactly: attribute.is_deterministic,
                 ..Column::new(attribute.name, Kind::Text, !attribute.is_not_null)
             };
             table.columns.push(typed(column, &types, attribute.type_id, attribute.modifier));
@@ -125,8 +133,10 @@ fn assemble(document: Document) -> Catalog {
         }
     }
     for Constraint { table, target, is_enforced, columns, references } in document.foreign_keys {
-        let target = tables.get(&target).map(|(target, _)| (target.schema.clone(), target.name.clone()));
-        if let (Some((table, _)), Some((schema, name))) = (tables.get_mut(&table), target) {
+        // A target in another schema has no name here, and leads nowhere.
+        let (schema, name) =
+            tables.get(&target).map(|(it, _)| (it.schema.clone(), it.name.clone())).unwrap_or_default();
+        if let Some((table, _)) = tables.get_mut(&table) {
             table.foreign_keys.push(ForeignKey { columns, schema, table: name, references, is_enforced });
         }
     }
@@ -185,6 +195,7 @@ fn typed(mut column: Column, types: &HashMap<Id, &Type>, id: Id, modifier: i32) 
         ("bytea", _) => Kind::Binary,
         (_, 'S') => {
             column.max_length = size.filter(|_| own.is_builtin);
+            column.compares_exactly &= own.is_builtin;
             Kind::Text
         }
         (_, 'E') => Kind::enumeration(own.labels.clone()),

@@ -28,6 +28,13 @@ WITH RECURSIVE schemas AS (
   WHERE s.oid <> s.root AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (NOT c.relispopulated OR NOT coalesce(
     has_any_column_privilege(s.reader, c.oid, 'SELECT'), has_any_column_privilege(c.oid, 'SELECT')))
   GROUP BY s.root
+), security AS (
+  -- A view is as safe as the least safe table under it.
+  SELECT s.root, min(CASE WHEN s.reader IS NOT NULL THEN 1 WHEN NOT c.relrowsecurity THEN 0
+    WHEN row_security_active(c.oid) THEN 3 ELSE 2 END) AS level
+  FROM (SELECT * FROM sources UNION ALL SELECT oid, oid, NULL FROM relations) s JOIN pg_class c ON c.oid = s.oid
+  WHERE c.relkind IN ('r', 'p', 'm', 'f')
+  GROUP BY s.root
 ), attributes AS (
   SELECT a.* FROM pg_attribute a JOIN relations r ON r.oid = a.attrelid WHERE a.attnum > 0 AND NOT a.attisdropped
 ), used (oid) AS (
@@ -53,18 +60,22 @@ SELECT json_build_object(
   'tables', ARRAY(
     SELECT json_build_object(
       'id', r.oid::int8, 'schema', r.nspname, 'name', r.relname, 'comment', d.description,
-      'is_view', r.relkind IN ('v', 'f'), 'has_row_security', r.relrowsecurity,
+      'is_view', r.relkind IN ('v', 'f'), 'definition', CASE WHEN r.relkind = 'v' THEN pg_get_viewdef(r.oid) END,
+      'row_security', (ARRAY['off', 'as_owner', 'bypassed', 'applies'])[coalesce(y.level, 0) + 1],
+      'has_heirs', r.relkind = 'r' AND r.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = r.oid),
       'fault', CASE WHEN r.relispopulated THEN x.fault ELSE 'the materialized view has not been populated' END,
       'is_usable', has_schema_privilege(r.relnamespace, 'USAGE'), 'rows', size.rows)
-    FROM relations r LEFT JOIN faults x ON x.root = r.oid
+    FROM relations r LEFT JOIN faults x ON x.root = r.oid LEFT JOIN security y ON y.root = r.oid
     LEFT JOIN pg_description d ON d.objoid = r.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
     JOIN (SELECT f.root, sum(greatest(c.reltuples, pg_stat_get_live_tuples(c.oid)))::float8 AS rows
           FROM family f JOIN pg_class c ON c.oid = f.oid GROUP BY f.root) size ON size.root = r.oid
     ORDER BY r.nspname COLLATE "C", r.relname COLLATE "C"),
   'columns', ARRAY(
     SELECT json_build_array(a.attrelid::int8, a.attname, a.atttypid::int8, a.atttypmod, a.attnotnull, d.description,
-      coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false))
-    FROM attributes a
+      coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false),
+      CASE WHEN o.collname <> 'default' THEN format('%s.%I', o.collnamespace::regnamespace, o.collname) END,
+      coalesce(o.collisdeterministic, true))
+    FROM attributes a LEFT JOIN pg_collation o ON o.oid = a.attcollation
     LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
     ORDER BY a.attrelid, a.attnum),
   'indexes', ARRAY(
@@ -77,12 +88,12 @@ SELECT json_build_object(
     WHERE i.indisvalid AND i.indpred IS NULL AND m.amname IN ('btree', 'hash') AND NOT c.relispartition
     ORDER BY c.relname),
   'foreign_keys', ARRAY(
-    SELECT json_build_array(f.root::int8, target.root::int8, k.convalidated AND f.root = f.oid,
+    SELECT json_build_array(f.root::int8, coalesce(target.root, k.confrelid)::int8, k.convalidated AND f.root = f.oid,
       ARRAY(SELECT a.attname FROM unnest(k.conkey) WITH ORDINALITY c (number, place)
             JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = c.number ORDER BY c.place),
       ARRAY(SELECT a.attname FROM unnest(k.confkey) WITH ORDINALITY c (number, place)
             JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = c.number ORDER BY c.place))
-    FROM pg_constraint k JOIN family f ON f.oid = k.conrelid JOIN family target ON target.oid = k.confrelid
+    FROM pg_constraint k JOIN family f ON f.oid = k.conrelid LEFT JOIN family target ON target.oid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0
     ORDER BY f.root <> f.oid, k.conname)
 )::text

@@ -28,8 +28,10 @@ pub(super) fn read(connection: &Connection) -> Result<Catalog> {
         connection.prepare(TABLES)?.query_map([], |row| row.try_into())?.collect::<Result<_>>()?;
     let mut catalog = Catalog::default();
     for (name, kind, is_without_rowid, definition) in listed {
-        let mut table = Table { name, is_view: kind == "view", ..Table::default() };
-        match describe(connection, &mut table, is_without_rowid, &String::from_utf8_lossy(&definition).to_lowercase()) {
+        let (definition, is_view) = (String::from_utf8_lossy(&definition), kind == "view");
+        let mut table =
+            Table { name, is_view, definition: is_view.then(|| definition.to_string()), ..Table::default() };
+        match describe(connection, &mut table, is_without_rowid, &definition.to_lowercase()) {
             Ok(()) => catalog.tables.push(table),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => return Err(error),
             Err(rusqlite::Error::SqlInputError { msg, .. }) => {
@@ -75,7 +77,12 @@ fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, 
                 kind = Kind::Binary;
             }
         }
-        table.columns.push(Column { cast, collation, ..Column::new(column.clone(), kind, !is_not_null && !is_rowid) });
+        table.columns.push(Column {
+            cast,
+            compares_exactly: collation.is_none(),
+            collation,
+            ..Column::new(column.clone(), kind, !is_not_null && !is_rowid)
+        });
     }
     columns.retain(|column| column.3 > 0);
     columns.sort_by_key(|column| column.3);

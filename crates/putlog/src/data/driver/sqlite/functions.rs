@@ -1,10 +1,7 @@
 //! What SQLite lacks to be exact: one spelling of a moment, decimal sums, case beyond ASCII, and text past a NUL.
 
-use std::sync::LazyLock;
-
 use bigdecimal::BigDecimal;
 use jiff::ToSpan;
-use regex::Regex;
 use rusqlite::{
     Connection, Result,
     functions::{Aggregate, Context, FunctionFlags},
@@ -13,8 +10,8 @@ use rusqlite::{
 
 use super::{cell, value};
 use crate::data::{
-    catalog::{members::may_be_json, secrets::SECRET_MEMBER},
-    sql::sqlite::fold,
+    catalog::members::{may_be_json, redact},
+    sql::sqlite::{fold, number},
     value::{Cell, Moment, Period, time_of_day},
 };
 
@@ -52,17 +49,25 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
     })?;
     // Whether text holds, or starts with, a pattern that is already folded.
     connection.create_scalar_function("putlog_matches", 3, flags, |call| {
-        let (ValueRef::Text(text), Ok(pattern)) = (call.get_raw(0), call.get_raw(1).as_str()) else { return Ok(false) };
-        if text.is_ascii() && !pattern.is_ascii() {
-            return Ok(false);
-        }
-        let text = fold(&String::from_utf8_lossy(text));
-        Ok(if call.get(2)? { text.starts_with(pattern) } else { text.contains(pattern) })
+        let (Some(text), Ok(pattern)) = (bytes(call.get_raw(0)), call.get_raw(1).as_str()) else { return Ok(None) };
+        Ok(Some(matches(text, pattern, call.get(2)?)))
     })?;
-    connection.create_scalar_function("putlog_without_secrets", 1, flags, |call| {
-        static MEMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(&SECRET_MEMBER).expect("a tested constant"));
-        let text = cell(call.get_raw(0)).text();
-        Ok(if may_be_json(&text) { MEMBER.replace_all(&text, "$1\x01").into_owned() } else { text })
+    connection
+        .create_scalar_function("putlog_may_be_json", 1, flags, |call| Ok(bytes(call.get_raw(0)).map(may_be_json)))?;
+    let redacted = |value: ValueRef<'_>, stand_in: &str| {
+        redact(&String::from_utf8_lossy(bytes(value).filter(|text| may_be_json(text))?), stand_in)
+    };
+    connection.create_scalar_function("putlog_holds_secret", 1, flags, move |call| {
+        Ok(redacted(call.get_raw(0), "").is_some())
+    })?;
+    connection.create_scalar_function("putlog_redact", 2, flags, move |call| {
+        let redacted = redacted(call.get_raw(0), call.get_raw(1).as_str().unwrap_or_default());
+        Ok(value(redacted.map_or_else(|| cell(call.get_raw(0)), Cell::Text)))
+    })?;
+    // An exact result with more digits than a float has is text, which would sort after all numbers.
+    connection.create_scalar_function("putlog_number", 1, flags, |call| {
+        let cell = cell(call.get_raw(0));
+        Ok(value(number(&cell).unwrap_or(cell)))
     })?;
     connection.create_scalar_function("putlog_length", 1, flags, |call| {
         Ok(match cell(call.get_raw(0)) {
@@ -80,6 +85,23 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
     })?;
     connection.create_aggregate_function("putlog_sum", 1, flags, Sum)?;
     connection.create_aggregate_function("putlog_gather", -1, flags, Gather)
+}
+
+fn bytes(value: ValueRef<'_>) -> Option<&[u8]> {
+    if let ValueRef::Text(bytes) | ValueRef::Blob(bytes) = value { Some(bytes) } else { None }
+}
+
+fn matches(text: &[u8], folded: &str, at_start: bool) -> bool {
+    if !folded.is_ascii() {
+        let text = if text.is_ascii() { String::new() } else { fold(&String::from_utf8_lossy(text)) };
+        return if at_start { text.starts_with(folded) } else { text.contains(folded) };
+    }
+    let is_at =
+        |start: usize| text[start..].get(..folded.len()).is_some_and(|it| it.eq_ignore_ascii_case(folded.as_bytes()));
+    match folded.as_bytes() {
+        [first, ..] if !at_start => memchr::memchr2_iter(*first, first.to_ascii_uppercase(), text).any(is_at),
+        _ => is_at(0),
+    }
 }
 
 fn moment(value: ValueRef<'_>) -> Option<Moment> {

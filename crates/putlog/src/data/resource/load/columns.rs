@@ -6,7 +6,7 @@ use super::{Draft, Loader};
 use crate::{
     data::{
         catalog::{names, secrets},
-        resource::{Column, Field, Origin},
+        resource::{Column, ColumnId, Field, Origin},
         settings::{self, StoredCode, Type},
         value::{Cell, Choices, Kind},
     },
@@ -16,42 +16,42 @@ use crate::{
 impl Loader<'_> {
     pub(super) fn add_columns(&mut self, draft: &Draft<'_>) {
         let stored = draft.table.columns.iter().zip(&draft.inferred.columns).enumerate().map(|(at, (column, name))| {
-            let origin = Origin::Stored {
-                name: column.name.clone(),
-                cast: column.cast.clone(),
-                collation: column.collation.clone(),
-            };
+            let origin = Origin::Stored { name: column.name.clone(), cast: column.cast.clone() };
             Column {
                 description: column.comment.clone(),
                 is_nullable: column.is_nullable,
                 is_indexed: draft.table.is_indexed(&[at]),
                 is_unique: draft.table.is_unique(&[at]),
                 max_length: column.max_length,
+                collation: column.collation.as_deref().map(Arc::from),
+                compares_exactly: column.compares_exactly,
                 is_secret: secrets::is_secret_column(draft.table, at),
-                ..plain(name.clone(), origin, column.kind.clone())
+                ..plain(at.into(), name.clone(), origin, column.kind.clone())
             }
         });
-        self.resources[draft.index].columns = stored.collect();
+        self.resources[draft.id].columns = stored.collect();
 
         for (name, settings) in &draft.settings.columns {
             if let Some(sql) = &settings.sql {
                 self.add_computed(draft, name, sql, settings);
             }
-            if let Some(Field::Column(at)) = self.find(draft.index, name) {
+            if let Some(Field::Column(at)) = self.find(draft.id, name) {
                 self.retype(draft, name, at, settings);
             }
         }
 
         let key = match &draft.settings.key {
-            Some(names) => self.columns_of(draft, draft.index, &["key"], names).unwrap_or_default(),
-            None => draft.table.key(),
+            Some(names) => self.columns_of(draft, draft.id, &["key"], names).unwrap_or_default(),
+            None => ColumnId::all(&draft.table.key()),
         };
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         for &at in &key {
             resource.columns[at].is_nullable &= draft.settings.key.is_none();
             resource.columns[at].identifies();
         }
-        (resource.has_unique_key, resource.key) = (draft.settings.key.is_none() && !key.is_empty(), key);
+        resource.has_unique_key = draft.settings.key.is_none() && !key.is_empty() && !draft.table.has_heirs;
+        resource.has_distinct_key = resource.has_unique_key || (draft.settings.key.is_some() && !key.is_empty());
+        resource.key = key;
     }
 
     fn add_computed(&mut self, draft: &Draft<'_>, name: &str, sql: &str, settings: &settings::Column) {
@@ -62,7 +62,11 @@ impl Loader<'_> {
         if self.is_new_name(draft, name)
             && let Some(fragment) = self.fragment(draft, &["columns", name, "sql"], sql, Some(kind.clone()))
         {
-            self.resources[draft.index].columns.push(plain(name.to_owned(), Origin::Computed(fragment), kind));
+            let (columns, can_fail) = (&mut self.resources[draft.id].columns, fragment.can_fail);
+            columns.push(Column {
+                can_fail,
+                ..plain(columns.next_key(), name.to_owned(), Origin::Computed(fragment), kind)
+            });
         }
     }
 
@@ -73,7 +77,7 @@ impl Loader<'_> {
                 format!("`{name}` is not a short snake_case name"),
                 format!("Call it `{}`.", names::shorten(names::snake(name), 55)),
             )
-        } else if self.resources[draft.index].column_named(name).is_some() {
+        } else if self.resources[draft.id].column_named(name).is_some() {
             (format!("there is already a column `{name}`"), "Choose another name.".to_owned())
         } else {
             return true;
@@ -82,8 +86,8 @@ impl Loader<'_> {
         false
     }
 
-    fn retype(&mut self, draft: &Draft<'_>, name: &str, at: usize, settings: &settings::Column) {
-        let column = &mut self.resources[draft.index].columns[at];
+    fn retype(&mut self, draft: &Draft<'_>, name: &str, at: ColumnId, settings: &settings::Column) {
+        let column = &mut self.resources[draft.id].columns[at];
         let was = column.kind.name();
         match (settings.value_type.filter(|_| settings.sql.is_none()), &column.kind) {
             (None, _) => {}
@@ -128,8 +132,9 @@ impl Loader<'_> {
     }
 }
 
-fn plain(name: String, origin: Origin, kind: Kind) -> Column {
+fn plain(id: ColumnId, name: String, origin: Origin, kind: Kind) -> Column {
     Column {
+        id,
         name,
         origin,
         kind,
@@ -139,11 +144,14 @@ fn plain(name: String, origin: Origin, kind: Kind) -> Column {
         is_unique: false,
         is_identifier: false,
         max_length: None,
+        collation: None,
+        compares_exactly: false,
+        can_fail: false,
         is_exposed: false,
         is_hidden: false,
         is_secret: false,
-        hides_members: false,
-        hides_members_of_text: false,
+        is_named: false,
+        hides_secrets: false,
         access: Access::default(),
         key_access: Access::default(),
         visible_when: Vec::new(),

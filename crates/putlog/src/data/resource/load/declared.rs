@@ -5,7 +5,7 @@ use heck::ToPascalCase;
 use super::{Draft, Loader};
 use crate::{
     data::{
-        resource::{Field, Hop, Link, Polymorphic, Shape},
+        resource::{ColumnId, Field, Hop, Link, Polymorphic, ResourceId, Shape},
         settings::Column,
     },
     tool::Access,
@@ -57,7 +57,7 @@ impl Loader<'_> {
 
     fn declare(&mut self, draft: &Draft<'_>, name: &str, shape: Option<Shape>) {
         let Some(link) = shape.map(|shape| Link::new(name.to_owned(), shape)) else { return };
-        let is_own_column = self.resources[draft.index].column_named(name).is_some_and(|at| link.own_columns() == [at]);
+        let is_own_column = self.resources[draft.id].column_named(name).is_some_and(|at| link.own_columns() == [at]);
         if is_own_column || self.is_new_name(draft, name) {
             self.replace(draft, link);
         }
@@ -65,7 +65,7 @@ impl Loader<'_> {
 
     /// A declared association takes the place of an inferred one of its name, or on its columns.
     fn replace(&mut self, draft: &Draft<'_>, link: Link) {
-        let (links, columns) = (&mut self.resources[draft.index].links, link.own_columns());
+        let (links, columns) = (&mut self.resources[draft.id].links, link.own_columns());
         links.retain(|old| old.name != link.name && (columns.is_empty() || old.own_columns() != columns));
         links.push(link);
     }
@@ -76,9 +76,9 @@ impl Loader<'_> {
         draft: &Draft<'_>,
         name: &str,
         settings: &Column,
-        holder: usize,
+        holder: ResourceId,
         default: String,
-    ) -> Option<Vec<usize>> {
+    ) -> Option<Vec<ColumnId>> {
         let names = settings.foreign_key.as_deref().map_or_else(|| vec![default], <[String]>::to_vec);
         self.columns_of(draft, holder, &["columns", name, "foreign_key"], &names)
     }
@@ -89,16 +89,16 @@ impl Loader<'_> {
         draft: &Draft<'_>,
         name: &str,
         settings: &Column,
-        owner: usize,
-        holder: usize,
-        foreign_key: &[usize],
-    ) -> Option<Vec<usize>> {
+        owner: ResourceId,
+        holder: ResourceId,
+        foreign_key: &[ColumnId],
+    ) -> Option<Vec<ColumnId>> {
         let references = match &settings.references {
             Some(names) => self.columns_of(draft, owner, &["columns", name, "references"], names)?,
             None => self.resources[owner].key.clone(),
         };
         let (owner, holder) = (&self.resources[owner], &self.resources[holder]);
-        let fits = |(&near, &far): (&usize, &usize)| holder.columns[near].kind.matches(&owner.columns[far].kind);
+        let fits = |(&near, &far): (&ColumnId, &ColumnId)| holder.columns[near].kind.matches(&owner.columns[far].kind);
         if !references.is_empty()
             && references.len() == foreign_key.len()
             && foreign_key.iter().zip(&references).all(fits)
@@ -117,27 +117,24 @@ impl Loader<'_> {
 
     fn declared_belongs_to(&mut self, draft: &Draft<'_>, name: &str, target: &str, settings: &Column) -> Option<Shape> {
         let target = self.resource_named(draft, &["columns", name, "belongs_to"], target)?;
-        let default = if self.resources[draft.index].column_named(name).is_some() {
-            name.to_owned()
-        } else {
-            format!("{name}_id")
-        };
-        let near = self.foreign_key(draft, name, settings, draft.index, default)?;
-        let far = self.references(draft, name, settings, target, draft.index, &near)?;
-        Some(Shape::BelongsTo(self.belongs_to(draft.index, near, target, far)))
+        let default =
+            if self.resources[draft.id].column_named(name).is_some() { name.to_owned() } else { format!("{name}_id") };
+        let near = self.foreign_key(draft, name, settings, draft.id, default)?;
+        let far = self.references(draft, name, settings, target, draft.id, &near)?;
+        Some(Shape::BelongsTo(self.belongs_to(draft.id, near, target, far)))
     }
 
     fn declared_polymorphic(&mut self, draft: &Draft<'_>, name: &str, settings: &Column) -> Option<Shape> {
         let type_name = settings.foreign_type.clone().unwrap_or_else(|| format!("{name}_type"));
-        let type_column = self.column_of(draft, draft.index, &["columns", name, "foreign_type"], &type_name)?;
-        let id_column = *self.foreign_key(draft, name, settings, draft.index, format!("{name}_id"))?.first()?;
+        let type_column = self.column_of(draft, draft.id, &["columns", name, "foreign_type"], &type_name)?;
+        let id_column = *self.foreign_key(draft, name, settings, draft.id, format!("{name}_id"))?.first()?;
         let mut targets = Vec::new();
         for (stored, target) in &settings.polymorphic {
             let keys = ["columns", name, "polymorphic", stored];
             let Some(target) = self.resource_named(draft, &keys, target) else { continue };
             match self.resources[target].key.clone() {
                 key if key.len() == 1 => {
-                    targets.push((stored.clone(), self.belongs_to(draft.index, vec![id_column], target, key)))
+                    targets.push((stored.clone(), self.belongs_to(draft.id, vec![id_column], target, key)))
                 }
                 _ => self.refuse(draft, &keys, "a polymorphic target needs a key of one column", "Set its `key`."),
             }
@@ -147,10 +144,10 @@ impl Loader<'_> {
 
     fn declared_reverse(&mut self, draft: &Draft<'_>, name: &str, target: &str, settings: &Column) -> Option<Hop> {
         let target = self.resource_named(draft, &["columns", name], target)?;
-        let singular = self.resources[draft.index].singular.clone();
+        let singular = self.resources[draft.id].singular.clone();
         let stem = settings.foreign_type.as_deref().and_then(|name| name.strip_suffix("_type")).unwrap_or(&singular);
         let far = self.foreign_key(draft, name, settings, target, format!("{stem}_id"))?;
-        let near = self.references(draft, name, settings, draft.index, target, &far)?;
+        let near = self.references(draft, name, settings, draft.id, target, &far)?;
         let mut hop = self.reverse(target, far, near);
         if let Some(type_name) = &settings.foreign_type {
             let column = self.column_of(draft, target, &["columns", name, "foreign_type"], type_name)?;
@@ -163,7 +160,7 @@ impl Loader<'_> {
 
     fn declared_through(&mut self, draft: &Draft<'_>, name: &str, path: &str) -> Option<Link> {
         let keys = ["columns", name, "through"];
-        let (mut hops, mut near) = (Vec::<Hop>::new(), draft.index);
+        let (mut hops, mut near) = (Vec::<Hop>::new(), draft.id);
         let (mut access, mut visible_when) = (Access::default(), Vec::new());
         for step in path.split('.').map(str::trim) {
             let found = self.resources[near].link_named(step).map(Field::Link);

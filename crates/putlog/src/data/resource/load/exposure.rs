@@ -4,9 +4,8 @@ use super::{Draft, Loader, label::infer_label, push_new};
 use crate::{
     data::{
         LeftOut,
-        resource::{Column, Field, Resource},
+        resource::{Column, ColumnId, Field, Resource},
         settings::{Names, Presenter, Presents},
-        value::Kind,
     },
     tool::Access,
 };
@@ -25,13 +24,13 @@ impl Loader<'_> {
             let hint = "Add `expose = [\"a\", \"b\"]`, or `expose = \"all\"` to follow the table.";
             self.refuse(draft, &[], format!("`{}` has tools, but exposes no columns", draft.key), hint);
         }
-        let label = settings.label.as_ref().and_then(|names| self.columns_of(draft, draft.index, &["label"], names));
+        let label = settings.label.as_ref().and_then(|names| self.columns_of(draft, draft.id, &["label"], names));
 
         let stated =
-            settings.columns.iter().filter_map(|(name, it)| Some((self.find(draft.index, name)?, it.hide_secrets?)));
+            settings.columns.iter().filter_map(|(name, it)| Some((self.find(draft.id, name)?, it.hide_secrets?)));
         let hides_secrets: Vec<(Field, bool)> = stated.collect();
 
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         let is_hidden = |resource: &Resource, field| {
             hidden.contains(&field) || columns_of(resource, field).iter().any(|&at| resource.columns[at].is_hidden)
         };
@@ -68,15 +67,13 @@ impl Loader<'_> {
         if is_only_label {
             resource.label.clone().into_iter().for_each(|at| mark(resource, Field::Column(at)));
         }
-        for (at, column) in resource.columns.iter_mut().enumerate() {
-            let holds_json = column.kind == Kind::Json || column.kind == Kind::Array(Box::new(Kind::Json));
-            let stated = hides_secrets.iter().find(|(field, _)| *field == Field::Column(at));
-            let hides = stated.map(|(_, hides)| *hides).or(self.settings.defaults.hide_secrets);
+        for (id, column) in resource.columns.iter_mut_enumerated() {
+            let field = Field::Column(id);
+            let stated = hides_secrets.iter().find(|(own, _)| *own == field).map(|(_, hides)| *hides);
             // A view for some roles can't open a column's secrets to the others.
-            let naming = if exposed.contains(&Field::Column(at)) { &named_openly } else { &named };
-            let hides = hides.unwrap_or(!naming.contains(&Field::Column(at)));
-            column.hides_members = hides && holds_json;
-            column.hides_members_of_text = hides && !holds_json;
+            let naming = if exposed.contains(&field) { &named_openly } else { &named };
+            let hides = stated.or(self.settings.defaults.hide_secrets).unwrap_or(!naming.contains(&field));
+            (column.is_named, column.hides_secrets) = (named.contains(&field), hides && can_hold_secret(column));
         }
         let is_named_so = |field: Field| resource.field_named(resource.name_of(field)) == Some(field);
         resource.fields =
@@ -94,7 +91,7 @@ impl Loader<'_> {
 
     fn hide(&mut self, draft: &Draft<'_>) -> Vec<Field> {
         let hidden = self.fields(draft, &["hide"], draft.settings.hide.as_deref().unwrap_or_default());
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         for at in hidden.iter().flat_map(|&field| columns_of(resource, field)).collect::<Vec<_>>() {
             resource.columns[at].is_hidden = true;
         }
@@ -113,7 +110,7 @@ impl Loader<'_> {
         let lists = settings.list.iter().map(|list| ("list", &list.columns, &list.presenters, &list.roles));
         let shows = settings.show.iter().map(|show| ("show", &show.columns, &show.presenters, &show.roles));
         for (tool, columns, presenters, roles) in lists.chain(shows) {
-            let stored = |name: &&String| self.find(draft.index, name).is_some() || !presents(presenters, name);
+            let stored = |name: &&String| self.find(draft.id, name).is_some() || !presents(presenters, name);
             let names: Vec<String> = columns.iter().flat_map(|names| names.iter()).filter(stored).cloned().collect();
             add(self.fields(draft, &[tool, "columns"], &names), roles.clone().unwrap_or_default());
         }
@@ -127,7 +124,7 @@ impl Loader<'_> {
 }
 
 /// Exposes what only tools and views with `roles` name, to their callers alone. A `label` tells everybody anyway.
-fn keep_to_roles(resource: &mut Resource, mentions: &[(Field, Access)], label: &[usize]) {
+fn keep_to_roles(resource: &mut Resource, mentions: &[(Field, Access)], label: &[ColumnId]) {
     let mut audiences: Vec<(Field, Vec<Access>)> = Vec::new();
     for (named, to) in mentions {
         let columns = columns_of(resource, *named).into_iter().map(Field::Column);
@@ -149,12 +146,18 @@ fn keep_to_roles(resource: &mut Resource, mentions: &[(Field, Access)], label: &
     }
 }
 
+/// A key comes whole, or it could not be passed back.
+fn can_hold_secret(column: &Column) -> bool {
+    let shortest = r#"{"pw":1}"#.len() as u32;
+    column.kind.is_unbounded() && !column.is_identifier && column.max_length.is_none_or(|most| most >= shortest)
+}
+
 fn presents(presenters: &[Presenter], name: &str) -> bool {
     presenters.iter().any(|presenter| matches!(&presenter.presents, Presents::Column(own, _) if own == name))
 }
 
 /// The columns that hold a field.
-fn columns_of(resource: &Resource, field: Field) -> Vec<usize> {
+fn columns_of(resource: &Resource, field: Field) -> Vec<ColumnId> {
     match field {
         Field::Column(at) => vec![at],
         Field::Link(at) => resource.links[at].own_columns(),
@@ -171,12 +174,12 @@ fn mark(resource: &mut Resource, field: Field) {
 /// The key, the table's columns with each belongs-to before its foreign key, computed columns, and the rest.
 fn in_order(resource: &Resource) -> Vec<Field> {
     let mut fields: Vec<Field> = resource.key.iter().map(|&at| Field::Column(at)).collect();
-    let links = || resource.links.iter().enumerate();
-    let held: Vec<Vec<usize>> = resource.links.iter().map(|link| link.own_columns()).collect();
-    for at in 0..resource.columns.len() {
-        let belongs_tos = links().filter(|(link, _)| held[*link].contains(&at)).map(|(link, _)| Field::Link(link));
-        push_new(&mut fields, belongs_tos.chain([Field::Column(at)]));
+    let held: Vec<_> =
+        resource.links.iter_enumerated().map(|(id, link)| (Field::Link(id), link.own_columns())).collect();
+    for id in resource.columns.keys() {
+        let belongs_tos = held.iter().filter(|(_, columns)| columns.contains(&id)).map(|(link, _)| *link);
+        push_new(&mut fields, belongs_tos.chain([Field::Column(id)]));
     }
-    push_new(&mut fields, links().map(|(link, _)| Field::Link(link)));
+    push_new(&mut fields, held.into_iter().map(|(link, _)| link));
     fields
 }

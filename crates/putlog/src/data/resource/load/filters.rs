@@ -3,7 +3,7 @@
 use super::{Draft, Loader, push_new};
 use crate::{
     data::{
-        resource::{Column, Filter, FilterOption, Form, Fragment, Origin, Resource, Shape},
+        resource::{Column, ColumnId, Filter, FilterOption, Form, Fragment, Resource, Shape},
         settings::{self, FilterSets, ListTool, Names, Operator},
         value::Kind,
     },
@@ -28,13 +28,20 @@ impl Loader<'_> {
             let is_offered = offered
                 .is_some_and(|offered| if let Names::Listed(names) = offered { names.contains(name) } else { true });
             let mut filter = self.named_filter(draft, name, settings, is_offered);
-            let resource = &mut self.resources[draft.index];
-            obey_columns(resource, &mut filter.condition, &mut filter.access);
+            let resource = &mut self.resources[draft.id];
+            obey_columns(resource, &mut filter.conditions, &mut filter.access);
             // The default option holds as written. Masked or dropped, one such as `deleted_at IS NULL` would widen a list.
             for (_, option) in filter.options.iter_mut().enumerate().filter(|(at, _)| filter.default != Some(*at)) {
-                obey_columns(resource, &mut option.condition, &mut option.access);
+                obey_columns(resource, &mut option.conditions, &mut option.access);
             }
+            let hidden = told_by_default(resource, &filter).map(|column| column.name.clone());
             resource.filters.push(filter);
+            if let Some(column) = hidden {
+                let message =
+                    format!("the default option tells of `{column}`, which not every caller of the filter may read");
+                let hint = "Give the filter the column's `roles`, take it out of `list.filters`, or make the condition a `scope`.";
+                self.refuse(draft, &["filters", name, "default"], message, hint);
+            }
         }
     }
 
@@ -67,11 +74,11 @@ impl Loader<'_> {
                 );
             }
             options.push(FilterOption {
-                condition: self.condition(
+                conditions: Vec::from_iter(self.condition(
                     draft,
                     &["filters", name, "options", &at, "where"],
                     option.condition.as_ref(),
-                ),
+                )),
                 name: option_name,
                 description: option.description.clone(),
                 access: option.roles.clone().unwrap_or_default(),
@@ -102,7 +109,7 @@ impl Loader<'_> {
             description: settings.description.clone(),
             access: settings.roles.clone().unwrap_or_default(),
             is_offered,
-            condition: self.condition(draft, &["filters", name, "where"], settings.condition.as_ref()),
+            conditions: Vec::from_iter(self.condition(draft, &["filters", name, "where"], settings.condition.as_ref())),
             options,
             default,
         }
@@ -113,15 +120,15 @@ impl Loader<'_> {
         &mut self,
         draft: &Draft<'_>,
         list: &ListTool,
-    ) -> Option<Vec<(String, usize, Form)>> {
+    ) -> Option<Vec<(String, ColumnId, Form)>> {
         let sets = list.filter_column_sets.as_ref().or(self.settings.defaults.filter_column_sets.as_ref());
         if sets.is_none() && list.filter_columns.is_none() {
             return None;
         }
-        let mut chosen: Vec<(usize, Vec<Operator>)> = Vec::new();
+        let mut chosen: Vec<(ColumnId, Vec<Operator>)> = Vec::new();
         for (name, operators) in list.filter_columns.iter().flatten() {
-            let Some(at) = self.column_of(draft, draft.index, &["list", "filter_columns"], name) else { continue };
-            let kind = self.resources[draft.index].columns[at].kind.clone();
+            let Some(at) = self.column_of(draft, draft.id, &["list", "filter_columns"], name) else { continue };
+            let kind = self.resources[draft.id].columns[at].kind.clone();
             if !operators.iter().all(|operator| suits(*operator, &kind)) {
                 let hint = if kind.has_equality() {
                     "It takes every operator but between and not_between."
@@ -137,8 +144,8 @@ impl Loader<'_> {
             }
             chosen.push((at, operators.to_vec()));
         }
-        let resource = &self.resources[draft.index];
-        for (at, column) in resource.columns.iter().enumerate() {
+        let resource = &self.resources[draft.id];
+        for (at, column) in resource.columns.iter_enumerated() {
             if column.is_exposed && chosen.iter().all(|(other, _)| *other != at) {
                 chosen.extend(sets.map(|sets| (at, from_sets(resource, at, sets))));
             }
@@ -148,28 +155,36 @@ impl Loader<'_> {
 }
 
 /// A filter tells of each column that its SQL names, so it takes on their rules.
-fn obey_columns(resource: &Resource, condition: &mut Option<Fragment>, access: &mut Access) {
-    let Some(written) = condition.clone() else { return };
-    let is_named = |column: &&Column| matches!(&column.origin, Origin::Stored { name, .. } if written.mentions(name));
-    for column in resource.columns.iter().filter(is_named) {
+fn obey_columns(resource: &Resource, conditions: &mut Vec<Fragment>, access: &mut Access) {
+    let mut read: Vec<ColumnId> = Vec::new();
+    push_new(&mut read, conditions.iter().flat_map(|sql| sql.columns.iter().copied()));
+    for column in read.into_iter().map(|id| &resource.columns[id]) {
         *access = column.access.clone().and(access);
-        *condition = condition.take().map(|sql| column.visible_when.iter().fold(sql, Fragment::only_where));
+        conditions.splice(0..0, column.visible_when.iter().cloned());
     }
 }
 
+/// A column that a caller could learn of, by comparing the default option's rows with another option's.
+fn told_by_default<'r>(resource: &'r Resource, filter: &Filter) -> Option<&'r Column> {
+    let default = &filter.options[filter.default.filter(|_| filter.is_offered)?];
+    let choosers = filter.access.clone().and(&resource.access);
+    let mut read = default.conditions.iter().flat_map(|sql| &sql.columns).map(|&id| &resource.columns[id]);
+    read.find(|column| !column.visible_when.is_empty() || !choosers.implies(&column.access))
+}
+
 /// `equal` on foreign keys, enums and booleans, and `between` on dates and timestamps.
-pub(super) fn inferred_filters(resource: &Resource) -> Vec<(String, usize, Form)> {
-    let operator = |at: usize, column: &Column| match column.kind {
+pub(super) fn inferred_filters(resource: &Resource) -> Vec<(String, ColumnId, Form)> {
+    let operator = |at: ColumnId, column: &Column| match column.kind {
         Kind::Date | Kind::Timestamp { .. } => Some(Operator::Between),
         Kind::Boolean | Kind::Enum(_) => Some(Operator::Equal),
         _ => resource.links.iter().any(|link| link.own_columns().contains(&at)).then_some(Operator::Equal),
     };
     let exposed =
-        resource.columns.iter().enumerate().filter(|(_, column)| column.is_exposed && column.kind.has_equality());
+        resource.columns.iter_enumerated().filter(|(_, column)| column.is_exposed && column.kind.has_equality());
     arguments(resource, exposed.filter_map(|(at, column)| Some((at, vec![operator(at, column)?]))).collect())
 }
 
-fn from_sets(resource: &Resource, at: usize, sets: &FilterSets) -> Vec<Operator> {
+fn from_sets(resource: &Resource, at: ColumnId, sets: &FilterSets) -> Vec<Operator> {
     let column = &resource.columns[at];
     let is_type_column = resource.links.iter().any(|link| {
         matches!(&link.shape, Shape::Polymorphic(link) if link.type_column == at && resource.columns[link.id_column].is_exposed)
@@ -196,7 +211,7 @@ fn suits(operator: Operator, kind: &Kind) -> bool {
     }
 }
 
-fn arguments(resource: &Resource, chosen: Vec<(usize, Vec<Operator>)>) -> Vec<(String, usize, Form)> {
+fn arguments(resource: &Resource, chosen: Vec<(ColumnId, Vec<Operator>)>) -> Vec<(String, ColumnId, Form)> {
     let mut arguments = Vec::new();
     for (at, operators) in chosen {
         let forms = operators.into_iter().flat_map(|operator| match operator {

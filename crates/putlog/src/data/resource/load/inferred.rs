@@ -4,7 +4,7 @@ use super::{Draft, Loader};
 use crate::{
     data::{
         catalog::names,
-        resource::{Collection, Hop, Link, Polymorphic, Resource, Shape},
+        resource::{Collection, ColumnId, Hop, Link, Polymorphic, Resource, ResourceId, Shape},
     },
     tool::Limit,
 };
@@ -16,7 +16,12 @@ impl Loader<'_> {
         let references = &draft.inferred.references;
         for reference in references {
             let Some(target) = self.resource_of(reference.target) else { continue };
-            let hop = self.belongs_to(draft.index, reference.columns.clone(), target, reference.references.clone());
+            let hop = self.belongs_to(
+                draft.id,
+                ColumnId::all(&reference.columns),
+                target,
+                ColumnId::all(&reference.references),
+            );
             let stem = |&at: &usize| {
                 let name = &draft.inferred.columns[at];
                 name.strip_suffix("_id").filter(|stem| !stem.is_empty()).unwrap_or(name).to_owned()
@@ -31,19 +36,30 @@ impl Loader<'_> {
                 _ => vec![by_columns],
             };
             candidates.push(format!("{}_record", candidates[0]));
-            self.add_link(draft, &candidates, Shape::BelongsTo(Hop { is_enforced: reference.is_enforced, ..hop }));
+            self.add_link(
+                draft,
+                &candidates,
+                Shape::BelongsTo(Hop {
+                    is_enforced: reference.is_enforced && hop.is_to_one && !draft.table.has_heirs,
+                    ..hop
+                }),
+            );
         }
         for pair in &draft.inferred.pairs {
             let stem = draft.inferred.columns[pair.id_column].trim_end_matches("_id");
-            let link = Polymorphic { type_column: pair.type_column, id_column: pair.id_column, targets: Vec::new() };
-            self.resources[draft.index].columns[pair.id_column].identifies();
+            let link = Polymorphic {
+                type_column: pair.type_column.into(),
+                id_column: pair.id_column.into(),
+                targets: Vec::new(),
+            };
+            self.resources[draft.id].columns[link.id_column].identifies();
             self.add_link(draft, &[stem.to_owned(), format!("{stem}_record")], Shape::Polymorphic(link));
         }
     }
 
     /// The other side of each belongs-to that points at this resource's table.
     pub(super) fn infer_collections(&mut self, draft: &Draft<'_>) {
-        let own = &self.resources[draft.index];
+        let own = &self.resources[draft.id];
         let mut children: Vec<&Resource> = self.resources.iter().collect();
         children.sort_by_key(|child| child.table);
         let (mut direct, mut through) = (Vec::new(), Vec::new());
@@ -57,7 +73,7 @@ impl Loader<'_> {
             let pointing_here: Vec<_> =
                 belongs_tos().filter(|(_, hop)| self.resources[hop.target].table == own.table).collect();
             for &(link, hop) in &pointing_here {
-                let back = self.reverse(child.index, hop.near.clone(), hop.far.clone());
+                let back = self.reverse(child.id, hop.near.clone(), hop.far.clone());
                 if child.is_listed {
                     let plain = if back.is_to_one { &child.singular } else { &child.name };
                     let candidates = [plain.clone(), format!("{}_{plain}", link.name)];
@@ -71,8 +87,8 @@ impl Loader<'_> {
                 if self.inferred[child.table].is_junction {
                     let far = &self.resources[far_hop.target];
                     let name = if far.table == own.table { names::plural(&far_link.name) } else { far.name.clone() };
-                    let is_distinct =
-                        self.catalog.tables[child.table].is_unique(&[&hop.near[..], &far_hop.near].concat());
+                    let is_distinct = self.catalog.tables[child.table]
+                        .is_unique(&ColumnId::places(&[&hop.near[..], &far_hop.near].concat()));
                     let by_junction = format!("{}_{name}", child.singular);
                     through.push((vec![name, by_junction], self.many(vec![back, far_hop.clone()], !is_distinct)));
                 }
@@ -83,14 +99,29 @@ impl Loader<'_> {
         }
     }
 
+    /// An inferred many-to-many passes through the association to its junction, and so takes on that one's rules.
+    pub(super) fn rule_many_to_manys(&mut self, draft: &Draft<'_>) {
+        let links = &mut self.resources[draft.id].links;
+        for id in links.keys().collect::<Vec<_>>() {
+            let [way, _] = links[id].hops() else { continue };
+            let is_way = |link: &&Link| matches!(link.hops(), [hop] if hop.target == way.target && hop.far == way.far);
+            let rules: Vec<_> =
+                links.iter().filter(is_way).map(|link| (link.access.clone(), link.visible_when.clone())).collect();
+            for (access, visible_when) in rules {
+                links[id].access = access.and(&links[id].access);
+                links[id].visible_when.extend(visible_when);
+            }
+        }
+    }
+
     /// The resource that stands for a table in associations: the one named after it, or else the first.
-    fn resource_of(&self, table: usize) -> Option<usize> {
+    fn resource_of(&self, table: usize) -> Option<ResourceId> {
         let on_table = self.resources.iter().filter(|resource| resource.table == table && resource.is_listed);
-        on_table.min_by_key(|resource| resource.name != self.inferred[table].name).map(|resource| resource.index)
+        on_table.min_by_key(|resource| resource.name != self.inferred[table].name).map(|resource| resource.id)
     }
 
     fn add_link(&mut self, draft: &Draft<'_>, candidates: &[String], shape: Shape) {
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         let mut link = Link::new(String::new(), shape);
         // A belongs-to may share the name of its own column, as `reports_to` does.
         let own = link.own_columns();
@@ -102,17 +133,24 @@ impl Loader<'_> {
     }
 
     /// The join from a foreign key of `holder` to its target.
-    pub(super) fn belongs_to(&mut self, holder: usize, near: Vec<usize>, target: usize, far: Vec<usize>) -> Hop {
+    pub(super) fn belongs_to(
+        &mut self,
+        holder: ResourceId,
+        near: Vec<ColumnId>,
+        target: ResourceId,
+        far: Vec<ColumnId>,
+    ) -> Hop {
         near.iter().for_each(|&at| self.resources[holder].columns[at].identifies());
         Hop { is_belongs_to: true, ..self.reverse(target, far, near) }
     }
 
     /// The join to the rows of `target` whose `far` columns match.
-    pub(super) fn reverse(&self, target: usize, far: Vec<usize>, near: Vec<usize>) -> Hop {
+    pub(super) fn reverse(&self, target: ResourceId, far: Vec<ColumnId>, near: Vec<ColumnId>) -> Hop {
         let resource = &self.resources[target];
         let table = &self.catalog.tables[resource.table];
-        let holds_key = !resource.key.is_empty() && resource.key.iter().all(|at| far.contains(at));
-        let (is_to_one, is_indexed) = (holds_key || table.is_unique(&far), table.is_indexed(&far));
+        let holds_key = resource.has_distinct_key && resource.key.iter().all(|at| far.contains(at));
+        let places = ColumnId::places(&far);
+        let (is_to_one, is_indexed) = (holds_key || table.is_unique(&places), table.is_indexed(&places));
         Hop { target, near, far, far_type: None, is_belongs_to: false, is_to_one, is_enforced: false, is_indexed }
     }
 

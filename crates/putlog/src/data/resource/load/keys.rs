@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use super::{Loader, push_new};
 use crate::{
-    data::{resource::Shape, value::Kind},
+    data::{
+        resource::{ColumnId, ResourceId, Shape},
+        value::Kind,
+    },
     tool::Access,
 };
 
 /// A resource and one of its columns.
-type Place = (usize, usize);
+type Place = (ResourceId, ColumnId);
 
 impl Loader<'_> {
     pub(super) fn carry_key_rules(&mut self) {
@@ -24,7 +27,9 @@ impl Loader<'_> {
             }
             for (resource, at) in reached.into_iter().filter(|&place| place != copy) {
                 let key = &self.resources[resource].columns[at];
-                let is_closed = key.is_hidden || !key.visible_when.is_empty() || (key.is_secret && !key.is_exposed);
+                let is_named = self.resources[copy.0].columns[copy.1].is_named;
+                let is_withheld = !key.is_exposed && (key.is_secret || !is_named);
+                let is_closed = key.is_hidden || !key.visible_when.is_empty() || is_withheld;
                 let access = if is_closed { Access::nobody() } else { key.access.clone() };
                 let is_quoted = key.kind == Kind::Integer { quoted: true } && !polymorphic.contains(&copy);
                 let column = &mut self.resources[copy.0].columns[copy.1];
@@ -40,11 +45,9 @@ impl Loader<'_> {
     fn originals(&self) -> (HashMap<Place, Vec<Place>>, Vec<Place>) {
         let (mut originals, mut polymorphic) = (HashMap::<Place, Vec<Place>>::new(), Vec::new());
         let mut add = |copy, original| push_new(originals.entry(copy).or_default(), [original]);
-        for (resource, (at, link)) in
-            self.resources.iter().flat_map(|it| it.links.iter().enumerate().map(move |link| (it, link)))
-        {
-            let own = resource.index;
-            for hop in self.parents(own, at).into_iter().chain(link.hops().first()) {
+        for (resource, link) in self.resources.iter().flat_map(|it| it.links.iter().map(move |link| (it, link))) {
+            let own = resource.id;
+            for hop in link.to_parents().into_iter().chain(link.hops().first()) {
                 for (near, far) in hop.near.iter().zip(&hop.far).map(|(&near, &far)| ((own, near), (hop.target, far))) {
                     if hop.is_belongs_to { add(near, far) } else { add(far, near) }
                 }
@@ -57,7 +60,7 @@ impl Loader<'_> {
                 if let [key] = target.key[..]
                     && (*kind == Kind::Text || target.columns[key].kind.matches(kind))
                 {
-                    add((own, link.id_column), (target.index, key));
+                    add((own, link.id_column), (target.id, key));
                 }
             }
         }

@@ -3,8 +3,11 @@
 use super::{Draft, Loader, filters::inferred_filters, push_new};
 use crate::data::{
     catalog::names,
-    resource::{Field, Listing, Order, Parameter, Parameters, Presenting, Resource, Shape, Showing, Tool, View},
-    settings::{ListTool, Operation, Presenter, Search, ShowTool},
+    resource::{
+        ColumnId, Field, Hop, LinkId, Listing, Order, Parameter, Parameters, Presenting, Resource, Shape, Showing,
+        Tool, View,
+    },
+    settings::{ListTool, Names, Operation, Presenter, Search, ShowTool},
     value::Kind,
 };
 
@@ -25,20 +28,20 @@ impl Loader<'_> {
                 fields: view.columns.as_ref().map(|names| self.key_and(draft, names)),
                 order: self.order(draft, &["views", name, "sort"], view.sort.as_deref().unwrap_or_default()),
             };
-            self.resources[draft.index].views.push(view);
+            self.resources[draft.id].views.push(view);
         }
         let mut listing = self.listing(draft, &list);
         listing.tool = has(Operation::List).then(|| self.list_tool(draft, &list, &listing));
 
         let names = show.lookup_columns.as_deref().unwrap_or_default();
-        let lookups = self.columns_of(draft, draft.index, &["show", "lookup_columns"], names).unwrap_or_default();
-        let can_show = !self.resources[draft.index].key.is_empty();
+        let lookups = self.columns_of(draft, draft.id, &["show", "lookup_columns"], names).unwrap_or_default();
+        let can_show = !self.resources[draft.id].key.is_empty();
         if !can_show && draft.settings.show.is_some() {
             self.refuse(draft, &["show"], format!("`{}` has no key, and so no show tool", draft.key), "Set its `key`.");
         }
         let tool = (has(Operation::Show) && can_show).then(|| self.show_tool(draft, &show, &lookups));
 
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         (resource.listing, resource.showing) = (listing, Showing { tool, lookups });
         resource.can_aggregate = has(Operation::Aggregate);
     }
@@ -59,9 +62,9 @@ impl Loader<'_> {
         if !(1..=100).contains(&per_page) {
             self.refuse(draft, &["list", "per_page"], "`per_page` is out of bounds", "Choose from 1 to 100.");
         }
-        let resource = &self.resources[draft.index];
+        let resource = &self.resources[draft.id];
         let exposed = || resource.fields.iter().copied();
-        let holds_text = |at: usize| match resource.columns[at].kind {
+        let holds_text = |at: ColumnId| match resource.columns[at].kind {
             // SQLite declares no type for a view's expressions or a full-text table's columns.
             Kind::Other { ordered: true } => resource.schema.is_none(),
             ref kind => matches!(kind, Kind::Text | Kind::Enum(_)),
@@ -84,7 +87,7 @@ impl Loader<'_> {
     }
 
     fn list_tool(&mut self, draft: &Draft<'_>, list: &ListTool, listing: &Listing) -> Tool {
-        let resource = &self.resources[draft.index];
+        let resource = &self.resources[draft.id];
         let standard = [
             ("search", Parameter::Search, !listing.search.is_empty()),
             ("where", Parameter::Where, listing.takes_where),
@@ -100,7 +103,7 @@ impl Loader<'_> {
             .iter()
             .filter(|(_, _, applies)| *applies)
             .map(|&(name, parameter, _)| (name.to_owned(), parameter));
-        let offered = resource.filters.iter().enumerate().filter(|(_, filter)| filter.is_offered);
+        let offered = resource.filters.iter_enumerated().filter(|(_, filter)| filter.is_offered);
         let rest: Vec<_> =
             offered.map(|(at, filter)| (filter.name.clone(), Parameter::Named(at))).chain(standard).collect();
 
@@ -111,14 +114,13 @@ impl Loader<'_> {
                 .filter_columns
                 .iter()
                 .flatten()
-                .any(|(own, _)| self.find(draft.index, own) == Some(Field::Column(*at)));
+                .any(|(own, _)| self.find(draft.id, own) == Some(Field::Column(*at)));
             let is_taken =
                 |name: &str| !is_spelled_out && arguments.iter().chain(&rest).any(|(other, _)| other == name);
             let name = names::first_free(&[name.clone(), format!("{name}_equal")], 64, is_taken);
             arguments.push((name, Parameter::Column(*at, *form)));
         }
-        let defaults =
-            default_fields(resource, |link| !resource.links[link].is_collection() && self.is_cheap(resource, link));
+        let (defaults, costly) = self.default_fields(draft, |link| !resource.links[link].is_collection());
         Tool {
             name: list.name.clone().unwrap_or_default(),
             title: list.title.clone(),
@@ -126,15 +128,16 @@ impl Loader<'_> {
             access: list.roles.clone().unwrap_or_default(),
             parameters: self.parameters(draft, "list", arguments.into_iter().chain(rest)),
             fields: list.columns.as_ref().map_or(defaults, |names| self.key_and(draft, names)),
+            costly: if list.columns.is_none() { costly } else { Vec::new() },
             infers_fields: list.columns.is_none(),
             presenters: self.presenters(draft, "list", &list.presenters),
         }
     }
 
-    fn show_tool(&mut self, draft: &Draft<'_>, show: &ShowTool, lookups: &[usize]) -> Tool {
-        let resource = &self.resources[draft.index];
+    fn show_tool(&mut self, draft: &Draft<'_>, show: &ShowTool, lookups: &[ColumnId]) -> Tool {
+        let resource = &self.resources[draft.id];
         let standard = [("columns".to_owned(), Parameter::Columns), ("text_offset".to_owned(), Parameter::TextOffset)];
-        let key_name = |at: usize| match &resource.columns[at].name {
+        let key_name = |at: ColumnId| match &resource.columns[at].name {
             _ if resource.key.len() == 1 => "id".to_owned(),
             name if standard.iter().any(|(taken, _)| taken == name) => format!("{name}_equal"),
             name => name.clone(),
@@ -142,7 +145,7 @@ impl Loader<'_> {
         let key = resource.key.iter().map(|&at| (key_name(at), Parameter::Key(at)));
         let arguments: Vec<_> =
             key.chain(lookups.iter().map(|&at| (resource.columns[at].name.clone(), Parameter::Lookup(at)))).collect();
-        let defaults = default_fields(resource, |link| self.is_cheap(resource, link));
+        let (defaults, costly) = self.default_fields(draft, |_| true);
         if let Some(column) = lookups.iter().map(|&at| &resource.columns[at]).find(|column| !column.kind.has_equality())
         {
             let message = format!("`{}`, of type {}, can't be looked up", column.name, column.kind.name());
@@ -155,6 +158,7 @@ impl Loader<'_> {
             access: show.roles.clone().unwrap_or_default(),
             parameters: self.parameters(draft, "show", arguments.into_iter().chain(standard)),
             fields: show.columns.as_ref().map_or(defaults, |names| self.key_and(draft, names)),
+            costly: if show.columns.is_none() { costly } else { Vec::new() },
             infers_fields: false,
             presenters: self.presenters(draft, "show", &show.presenters),
         }
@@ -192,8 +196,8 @@ impl Loader<'_> {
 
     /// The key, and then the named fields. Exposure has reported the names that are wrong.
     fn key_and(&self, draft: &Draft<'_>, names: &[String]) -> Vec<Field> {
-        let mut fields: Vec<Field> = self.resources[draft.index].key.iter().map(|&at| Field::Column(at)).collect();
-        push_new(&mut fields, names.iter().filter_map(|name| self.find(draft.index, name)));
+        let mut fields: Vec<Field> = self.resources[draft.id].key.iter().map(|&at| Field::Column(at)).collect();
+        push_new(&mut fields, names.iter().filter_map(|name| self.find(draft.id, name)));
         fields
     }
 
@@ -216,31 +220,35 @@ impl Loader<'_> {
     ) -> Vec<Field> {
         let fields = self.fields(draft, keys, names);
         let (good, bad): (Vec<Field>, Vec<Field>) =
-            fields.into_iter().partition(|&field| suits(&self.resources[draft.index], field));
+            fields.into_iter().partition(|&field| suits(&self.resources[draft.id], field));
         for field in bad {
-            let name = self.resources[draft.index].name_of(field).to_owned();
+            let name = self.resources[draft.id].name_of(field).to_owned();
             self.refuse(draft, &[keys, &[&name]].concat(), format!("`{name}` can't be {verb}"), "Take it out.");
         }
         good
     }
 
-    /// Whether an association can be read without scanning a large table.
-    fn is_cheap(&self, resource: &Resource, link: usize) -> bool {
-        resource.links[link]
-            .hops()
-            .iter()
-            .all(|hop| hop.is_belongs_to || hop.is_indexed || !self.resources[hop.target].is_large)
+    /// The exposed fields, less the foreign keys that a belongs-to stands for and the associations that `keeps` refuses.
+    /// The second list has the associations that are left out for their cost.
+    fn default_fields(&self, draft: &Draft<'_>, keeps: impl Fn(LinkId) -> bool) -> (Vec<Field>, Vec<Field>) {
+        let resource = &self.resources[draft.id];
+        let is_replaced = |id| resource.links.iter().any(|link| link.is_exposed && link.own_columns().contains(&id));
+        let is_kept = |field: &Field| match *field {
+            Field::Column(id) => resource.key.contains(&id) || !is_replaced(id),
+            Field::Link(id) => keeps(id),
+        };
+        let is_named = |field| match draft.settings.expose.as_ref().or(self.settings.defaults.expose.as_ref()) {
+            Some(Names::Listed(names)) => names.iter().any(|name| self.find(draft.id, name) == Some(field)),
+            _ => false,
+        };
+        // The size of a table with rules would tell of rows that the caller may not see.
+        let scans = |hop: &Hop| {
+            let target = &self.resources[hop.target];
+            !hop.is_belongs_to && !hop.is_indexed && target.is_large && !target.hides_rows()
+        };
+        let is_costly = |field| matches!(field, Field::Link(id) if resource.links[id].hops().iter().any(scans));
+        resource.fields.iter().copied().filter(is_kept).partition(|&field| !is_costly(field) || is_named(field))
     }
-}
-
-/// The exposed fields, less the foreign keys that a belongs-to stands for and the associations that `keeps` refuses.
-fn default_fields(resource: &Resource, keeps: impl Fn(usize) -> bool) -> Vec<Field> {
-    let is_replaced = |at: usize| resource.links.iter().any(|link| link.is_exposed && link.own_columns().contains(&at));
-    let is_kept = |field: &Field| match *field {
-        Field::Column(at) => resource.key.contains(&at) || !is_replaced(at),
-        Field::Link(at) => keeps(at),
-    };
-    resource.fields.iter().copied().filter(is_kept).collect()
 }
 
 fn can_sort(resource: &Resource, field: Field) -> bool {
@@ -252,10 +260,7 @@ fn can_sort(resource: &Resource, field: Field) -> bool {
 
 fn can_search(resource: &Resource, field: Field) -> bool {
     match field {
-        Field::Column(at) => {
-            let column = &resource.columns[at];
-            !column.hides_members && !matches!(column.kind, Kind::Binary | Kind::BinaryKey | Kind::Boolean)
-        }
+        Field::Column(id) => !matches!(resource.columns[id].kind, Kind::Binary | Kind::BinaryKey | Kind::Boolean),
         Field::Link(at) => !matches!(&resource.links[at].shape, Shape::Polymorphic(link) if link.targets.is_empty()),
     }
 }

@@ -16,8 +16,9 @@ mod tool_names;
 use std::borrow::Cow;
 
 use indexmap::{IndexMap, IndexSet};
+use typed_index_collections::TiVec;
 
-use super::{Field, Fragment, Lexicon, Model, Origin, Resource};
+use super::{ColumnId, Context, Field, Fragment, Model, Origin, Resource, ResourceId, Syntax};
 use crate::{
     data::{
         LeftOut,
@@ -42,20 +43,20 @@ pub(crate) struct Loaded {
 /// SQL that only the database can judge.
 pub(crate) struct Check {
     pub path: Vec<String>,
-    pub resource: usize,
+    pub resource: ResourceId,
     pub fragment: Fragment,
     /// The kind of an expression, or `None` for a query of saved views.
     pub kind: Option<Kind>,
 }
 
-pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon) -> Loaded {
+pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, syntax: Syntax) -> Loaded {
     let inferred = links::infer(catalog);
     let mut loader = Loader {
         settings,
         catalog,
         inferred: &inferred,
-        lexicon,
-        resources: Vec::new(),
+        syntax,
+        resources: TiVec::new(),
         mistakes: Vec::new(),
         checks: Vec::new(),
         left_out: if settings.everything { catalog.skipped.clone() } else { Vec::new() },
@@ -68,10 +69,12 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
         Loader::infer_collections,
         Loader::declare_collections,
         Loader::add_column_rules,
+        Loader::rule_many_to_manys,
         Loader::declare_throughs,
         Loader::add_row_rules,
         Loader::expose,
         Loader::add_named_filters,
+        Loader::mark_failing_views,
         Loader::add_tools,
     ];
     for stage in stages {
@@ -79,6 +82,7 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
     }
     loader.carry_key_rules();
     loader.check_row_rules(&drafts);
+    loader.check_row_security(&drafts);
     loader.name_tools(&drafts);
 
     let Loader { resources, mistakes, checks, left_out, .. } = loader;
@@ -87,6 +91,8 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, lexicon: Lexicon)
         attributes: settings.caller.clone(),
         row_security: settings.row_security.clone(),
         is_compact: settings.layout == Some(Layout::Compact),
+        has_loose_types: false,
+        rewrites: settings.rewrites.clone(),
         limits: settings.limits.clone(),
         left_out,
     };
@@ -106,8 +112,8 @@ struct Loader<'a> {
     settings: &'a Settings<'a>,
     catalog: &'a Catalog,
     inferred: &'a [Inferred],
-    lexicon: Lexicon,
-    resources: Vec<Resource>,
+    syntax: Syntax,
+    resources: TiVec<ResourceId, Resource>,
     mistakes: Vec<Mistake>,
     checks: Vec<Check>,
     left_out: Vec<LeftOut>,
@@ -115,7 +121,7 @@ struct Loader<'a> {
 
 /// A resource in the making, with what it is made from.
 struct Draft<'a> {
-    index: usize,
+    id: ResourceId,
     /// Its key under `resources`, as written.
     key: String,
     settings: Cow<'a, settings::Resource>,
@@ -136,11 +142,13 @@ impl Loader<'_> {
 
     /// Reads the operator's SQL, and notes it for the database to check.
     fn fragment(&mut self, draft: &Draft<'_>, keys: &[&str], sql: &str, kind: Option<Kind>) -> Option<Fragment> {
-        match Fragment::parse(sql, self.lexicon, self.settings.caller, &IndexMap::new()) {
+        let table = kind.is_some().then_some(draft.table);
+        let context = Context { syntax: self.syntax, catalog: self.catalog, table, attributes: self.settings.caller };
+        match Fragment::parse(sql, context, &IndexMap::new()) {
             Ok(fragment) => {
                 self.checks.push(Check {
                     path: draft.path(keys),
-                    resource: draft.index,
+                    resource: draft.id,
                     fragment: fragment.clone(),
                     kind,
                 });
@@ -158,7 +166,7 @@ impl Loader<'_> {
     }
 
     /// The field that the operator means by `name`, which may also be spelled as the database does.
-    fn find(&self, resource: usize, name: &str) -> Option<Field> {
+    fn find(&self, resource: ResourceId, name: &str) -> Option<Field> {
         let resource = &self.resources[resource];
         let stored = resource
             .columns
@@ -171,7 +179,7 @@ impl Loader<'_> {
     }
 
     /// A field of `resource`, named in the setting at `keys`.
-    fn field_of(&mut self, draft: &Draft<'_>, resource: usize, keys: &[&str], name: &str) -> Option<Field> {
+    fn field_of(&mut self, draft: &Draft<'_>, resource: ResourceId, keys: &[&str], name: &str) -> Option<Field> {
         let found = self.find(resource, name);
         if found.is_none() {
             let resource = &self.resources[resource];
@@ -190,11 +198,11 @@ impl Loader<'_> {
     }
 
     fn fields(&mut self, draft: &Draft<'_>, keys: &[&str], names: &[String]) -> Vec<Field> {
-        names.iter().filter_map(|name| self.field_of(draft, draft.index, keys, name)).collect()
+        names.iter().filter_map(|name| self.field_of(draft, draft.id, keys, name)).collect()
     }
 
     /// A column of `resource`. A belongs-to with one column stands for that column.
-    fn column_of(&mut self, draft: &Draft<'_>, resource: usize, keys: &[&str], name: &str) -> Option<usize> {
+    fn column_of(&mut self, draft: &Draft<'_>, resource: ResourceId, keys: &[&str], name: &str) -> Option<ColumnId> {
         match self.field_of(draft, resource, keys, name)? {
             Field::Column(column) => Some(column),
             Field::Link(link) if let [column] = self.resources[resource].links[link].own_columns()[..] => Some(column),
@@ -214,22 +222,22 @@ impl Loader<'_> {
     fn columns_of(
         &mut self,
         draft: &Draft<'_>,
-        resource: usize,
+        resource: ResourceId,
         keys: &[&str],
         names: &[String],
-    ) -> Option<Vec<usize>> {
+    ) -> Option<Vec<ColumnId>> {
         let found: Vec<_> = names.iter().map(|name| self.column_of(draft, resource, keys, name)).collect();
         found.into_iter().collect()
     }
 
     /// The resource that a setting names.
-    fn resource_named(&mut self, draft: &Draft<'_>, keys: &[&str], name: &str) -> Option<usize> {
+    fn resource_named(&mut self, draft: &Draft<'_>, keys: &[&str], name: &str) -> Option<ResourceId> {
         let listed = || self.resources.iter().filter(|resource| resource.is_listed);
         let inflected = names::plural(&names::snake(name));
         let found = listed()
             .find(|resource| resource.name == name)
             .or_else(|| listed().find(|resource| resource.name == inflected));
-        let found = found.map(|resource| resource.index);
+        let found = found.map(|resource| resource.id);
         if found.is_none() {
             let hint = suggest(name, listed().map(|resource| &resource.name));
             self.refuse(draft, keys, format!("there is no resource `{name}`"), hint);

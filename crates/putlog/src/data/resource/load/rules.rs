@@ -3,7 +3,8 @@
 use super::{Draft, Loader};
 use crate::{
     data::{
-        resource::{Field, Fragment, Hop, RowPolicy, Shape},
+        catalog::RowSecurity,
+        resource::{Field, Fragment, LinkId, ResourceId, RowPolicy, Shape, fragment::view_can_fail},
         settings::{Column, RowSource, Store},
     },
     tool::{Access, Mistake, suggest},
@@ -14,16 +15,16 @@ impl Loader<'_> {
         // A `through` is declared afterwards, since it takes on the rules of its steps.
         for (name, settings) in draft.settings.columns.iter().filter(|(_, settings)| settings.through.is_none()) {
             // A declaration that failed has been reported already.
-            if settings.declarations() == 0 || self.find(draft.index, name).is_some() {
+            if settings.declarations() == 0 || self.find(draft.id, name).is_some() {
                 self.add_column_rule(draft, name, settings);
             }
         }
     }
 
     pub(super) fn add_column_rule(&mut self, draft: &Draft<'_>, name: &str, settings: &Column) {
-        let Some(field) = self.field_of(draft, draft.index, &["columns"], name) else { return };
+        let Some(field) = self.field_of(draft, draft.id, &["columns"], name) else { return };
         let visible_when = self.condition(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         let restrict = |access: &mut Access, masks: &mut Vec<Fragment>| {
             *access = access.clone().and(&settings.roles.clone().unwrap_or_default());
             masks.extend(visible_when.clone());
@@ -56,7 +57,7 @@ impl Loader<'_> {
         }
         if matches!(field, Field::Link(_))
             && (settings.value_type.is_some() || !settings.codes.is_empty())
-            && self.resources[draft.index].column_named(name).is_none()
+            && self.resources[draft.id].column_named(name).is_none()
         {
             self.refuse(
                 draft,
@@ -90,30 +91,29 @@ impl Loader<'_> {
             Store::Query(sql) => self.fragment(draft, &["saved_views", "sql"], sql, None).map(Store::Query),
             Store::Function(function) => Some(Store::Function(function.clone())),
         });
-        let resource = &mut self.resources[draft.index];
+        let resource = &mut self.resources[draft.id];
         (resource.scope, resource.rows, resource.rows_via, resource.saved_views) = (scope, rows, rows_via, saved_views);
     }
 
-    fn rows_via(&mut self, draft: &Draft<'_>, name: &str) -> Option<usize> {
-        let resource = &self.resources[draft.index];
-        let leads_up = |at: &usize| !self.parents(draft.index, *at).is_empty();
+    /// A view may compute its columns, and fail on some row. That matters only where there are rows to hide.
+    pub(super) fn mark_failing_views(&mut self, draft: &Draft<'_>) {
+        let hides_rows = || self.resources.iter().any(|resource| resource.hides_rows());
+        if draft.table.is_view && hides_rows() && view_can_fail(draft.table, self.catalog, self.syntax) {
+            self.resources[draft.id].columns.iter_mut().for_each(|column| column.can_fail = true);
+        }
+    }
+
+    fn rows_via(&mut self, draft: &Draft<'_>, name: &str) -> Option<LinkId> {
+        let resource = &self.resources[draft.id];
+        let leads_up = |at: &LinkId| !resource.links[*at].to_parents().is_empty();
         let found = resource.link_named(name).filter(leads_up);
         if found.is_none() {
-            let names = (0..resource.links.len()).filter(leads_up).map(|at| &resource.links[at].name);
+            let names = resource.links.keys().filter(leads_up).map(|at| &resource.links[at].name);
             let hint = suggest(name, names)
                 + " Its target must be a resource, and a polymorphic one needs its types declared.";
             self.refuse(draft, &["rows_via"], format!("`{}` has no belongs-to `{name}`", resource.name), hint);
         }
         found
-    }
-
-    /// The joins from a belongs-to to what it can belong to.
-    pub(super) fn parents(&self, resource: usize, link: usize) -> Vec<&Hop> {
-        match &self.resources[resource].links[link].shape {
-            Shape::BelongsTo(hop) => vec![hop],
-            Shape::Polymorphic(link) => link.targets.iter().map(|(_, hop)| hop).collect(),
-            Shape::HasOne(_) | Shape::Many(_) => Vec::new(),
-        }
     }
 
     pub(super) fn check_row_rules(&mut self, drafts: &[Draft<'_>]) {
@@ -124,7 +124,7 @@ impl Loader<'_> {
         let example = drafts.iter().find(|draft| is_restricted(draft));
         for draft in drafts {
             let states_one = draft.settings.rows.is_some() || draft.settings.rows_via.is_some();
-            if let Some(example) = example.filter(|_| self.resources[draft.index].is_listed && !states_one) {
+            if let Some(example) = example.filter(|_| self.resources[draft.id].is_listed && !states_one) {
                 let message = format!("`{}` has no row rule, though `{}` has one", draft.key, example.key);
                 self.refuse(
                     draft,
@@ -133,7 +133,7 @@ impl Loader<'_> {
                     "Give it `rows` or `rows_via`. If every caller may see every row, say `rows = \"all\"`.",
                 );
             }
-            if self.leads_back(draft.index, draft.index, drafts.len()) {
+            if self.leads_back(draft.id, draft.id, drafts.len()) {
                 self.refuse(
                     draft,
                     &["rows_via"],
@@ -142,7 +142,31 @@ impl Loader<'_> {
                 );
             }
         }
-        for (setting, attribute) in self.settings.row_security {
+    }
+
+    /// With `[row_security]` as with `rows`, a forgotten table is the usual leak.
+    pub(super) fn check_row_security(&mut self, drafts: &[Draft<'_>]) {
+        let settings = self.settings.row_security;
+        // With a role for each caller, the login's own powers don't count.
+        let sets_role = settings.keys().any(|setting| setting.eq_ignore_ascii_case("role"));
+        for draft in drafts.iter().filter(|_| !settings.is_empty()) {
+            let has_own_rule = draft.settings.rows.is_some() || draft.settings.rows_via.is_some();
+            let (why, fix) = match draft.table.row_security {
+                _ if has_own_rule || !self.resources[draft.id].is_listed => continue,
+                RowSecurity::Off => ("a table that it reads has no row-level security", "Enable it and add a policy"),
+                RowSecurity::AsOwner => ("the view reads as its owner", "Give the view `security_invoker`"),
+                RowSecurity::Bypassed if !sets_role => (
+                    "the login bypasses its policies",
+                    "Use a login that is no superuser, has no BYPASSRLS and does not own the table",
+                ),
+                RowSecurity::Bypassed | RowSecurity::Applies => continue,
+            };
+            let message = format!("[row_security] does not cover `{}`: {why}", draft.key);
+            let hint =
+                format!("{fix}, or give the resource `rows`. If every caller may see every row, say `rows = \"all\"`.");
+            self.refuse(draft, &[], message, hint);
+        }
+        for (setting, attribute) in settings {
             if !self.settings.caller.contains_key(attribute) {
                 let mistake = Mistake::new(format!("the caller's `{attribute}` has no declared type"));
                 self.mistakes.push(mistake.hint("Declare it under [caller].").at(["row_security", setting]));
@@ -150,8 +174,9 @@ impl Loader<'_> {
         }
     }
 
-    fn leads_back(&self, from: usize, to: usize, steps: usize) -> bool {
-        let parents = self.resources[from].rows_via.iter().flat_map(|&link| self.parents(from, link));
+    fn leads_back(&self, from: ResourceId, to: ResourceId, steps: usize) -> bool {
+        let parents =
+            self.resources[from].rows_via.iter().flat_map(|&link| self.resources[from].links[link].to_parents());
         steps > 0 && parents.into_iter().any(|hop| hop.target == to || self.leads_back(hop.target, to, steps - 1))
     }
 }

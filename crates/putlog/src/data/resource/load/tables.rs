@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use typed_index_collections::TiVec;
+
 use super::{Draft, Loader};
 use crate::{
     data::{
         LeftOut,
-        catalog::{internal, names},
+        catalog::{RowSecurity, internal, names},
         resource::{Listing, Resource, RowPolicy, Showing},
         settings::{self, Names, Operation},
     },
@@ -126,9 +128,9 @@ impl<'a> Loader<'a> {
         settings: Cow<'a, settings::Resource>,
         is_listed: bool,
     ) -> Draft<'a> {
-        let (table, index) = (&self.catalog.tables[at], self.resources.len());
+        let (table, id) = (&self.catalog.tables[at], self.resources.next_key());
         self.resources.push(Resource {
-            index,
+            id,
             singular: names::singular(&name),
             name,
             description: settings.description.clone().or_else(|| table.comment.clone()),
@@ -137,10 +139,11 @@ impl<'a> Loader<'a> {
             table_name: table.name.clone(),
             is_listed,
             is_large: table.is_large,
-            has_row_security: table.has_row_security,
-            columns: Vec::new(),
-            links: Vec::new(),
+            has_row_security: table.row_security != RowSecurity::Off,
+            columns: TiVec::new(),
+            links: TiVec::new(),
             key: Vec::new(),
+            has_distinct_key: false,
             has_unique_key: false,
             label: Vec::new(),
             fields: Vec::new(),
@@ -148,13 +151,13 @@ impl<'a> Loader<'a> {
             scope: None,
             rows: RowPolicy::All,
             rows_via: None,
-            filters: Vec::new(),
+            filters: TiVec::new(),
             views: Vec::new(),
             saved_views: None,
             listing: Listing::default(),
             showing: Showing::default(),
             can_aggregate: false,
         });
-        Draft { index, key, settings, table, inferred: &self.inferred[at] }
+        Draft { id, key, settings, table, inferred: &self.inferred[at] }
     }
 }

@@ -1,0 +1,88 @@
+use serde_json::Value;
+
+use super::{
+    Filtered,
+    condition::{Test, find, pattern},
+};
+use crate::{
+    data::{
+        query::{Expr, Scan, Traversal},
+        resource::{Field, Parameter, Route, Shape},
+        tree::{Function, Ids, Pattern},
+        value::Kind,
+    },
+    tool::{Argument, Error},
+};
+
+const MOST_TERMS: usize = 16;
+
+/// Every term is found in some search column. A blank search is no condition.
+pub(super) fn condition<'a>(
+    scan: Scan<'a>,
+    argument: Argument<'_>,
+    ids: &mut Ids,
+    filtered: &mut Filtered<'a>,
+) -> Result<Option<Expr<'a>>, Error> {
+    let (Scan { viewer, resource, .. }, text) = (scan, argument.text()?);
+    let terms: Vec<&str> = terms(&text).take(MOST_TERMS + 1).collect();
+    if terms.is_empty() {
+        return Ok(None);
+    }
+    if terms.len() > MOST_TERMS {
+        return Err(argument
+            .must_be(&format!("at most {MOST_TERMS} words"))
+            .hint("A phrase in double quotes counts as one."));
+    }
+    if !viewer.may_pass(resource, Parameter::Search) {
+        return Err(Error::invalid(format!("`{}` takes no `search`.", resource.name)).hint("Use `where`."));
+    }
+    let fields = || viewer.comparable(resource, &resource.listing.search);
+    let column = |field| if let Field::Column(id) = field { viewer.column(resource, id) } else { None };
+    filtered.searched.extend(fields().filter_map(column).map(|column| (resource, column)));
+    let anywhere = |term: &str| {
+        let pattern = pattern(argument, term, false)?;
+        fields().map(|field| found_in(scan, field, &pattern, ids)).collect::<Result<Vec<_>, _>>().map(Expr::or)
+    };
+    terms.into_iter().map(anywhere).collect::<Result<Vec<_>, _>>().map(|terms| Some(Expr::and(terms)))
+}
+
+/// Words, and phrases in double quotes. A quote that is never closed is a plain character, as in `12" record`.
+fn terms(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    let next = move || {
+        rest = rest.trim_start();
+        let phrase = rest.strip_prefix(['"', '“']).and_then(|opened| opened.split_once(['"', '”']));
+        let (term, after) = phrase.or_else(|| rest.split_once(char::is_whitespace)).unwrap_or((rest, ""));
+        let found = (!rest.is_empty()).then_some(term);
+        rest = after;
+        found
+    };
+    std::iter::from_fn(next).filter(|term| !term.trim().is_empty())
+}
+
+fn found_in<'a>(scan: Scan<'a>, field: Field, pattern: &Pattern, ids: &mut Ids) -> Result<Expr<'a>, Error> {
+    let Scan { viewer, resource, .. } = scan;
+    let link = match field {
+        Field::Link(id) => &resource.links[id],
+        Field::Column(id) => {
+            let (value, kind) = (scan.column(id)?, &resource.columns[id].kind);
+            if !(kind.is_number() || kind.is_dated() || *kind == Kind::Time) {
+                return Ok(find(value, pattern.clone()));
+            }
+            let term = Argument { name: "search", value: &Value::from(&*pattern.text) };
+            return Ok(Test::Equal.on(value, term).unwrap_or(Expr::FALSE));
+        }
+    };
+    let mut in_label = |route: Route<'a>| {
+        let traversal = Traversal::new(scan, route, ids);
+        let matches = |label| traversal.any(Expr::condition(Function::Matches(pattern.clone()), [label]));
+        traversal.target.label().map_or(Expr::FALSE, matches)
+    };
+    let Shape::Polymorphic(polymorphic) = &link.shape else {
+        return Ok(viewer.route(resource, link).map_or(Expr::FALSE, in_label));
+    };
+    let stored_type = scan.column(polymorphic.type_column)?.masked();
+    let of_type =
+        |(stored, route): (&str, _)| Expr::and([stored_type.clone().is_one_of([stored.into()]), in_label(route)]);
+    Ok(Expr::or(viewer.polymorphic_routes(resource, link).into_iter().map(of_type)))
+}

@@ -1,0 +1,153 @@
+//! A resource's rows as a source, and what can be read from them.
+
+use super::{Expr, Select, Source, Unredacted};
+use crate::{
+    data::{
+        resource::{Column, ColumnId, Field, Fragment, Link, Readable, Resource, Viewer},
+        tree::{Function, Ids, Node, Refers, Rows, SourceId},
+        value::{Cell, Kind},
+    },
+    tool::Error,
+};
+
+/// A longer label is cut, and ends in an ellipsis.
+pub(crate) const LABEL_CHARS: u64 = 200;
+
+/// Something of one row of a resource. Only a [`Scan`] makes one.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Leaf<'a> {
+    source: SourceId,
+    reads: Reads<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reads<'a> {
+    Column(&'a Column),
+    /// Whether all of the operator's conditions hold.
+    Conditions(&'a [Fragment]),
+}
+
+impl<'a> Leaf<'a> {
+    pub fn parts(&self) -> (SourceId, Reads<'a>) {
+        (self.source, self.reads)
+    }
+}
+
+impl Refers for Leaf<'_> {
+    fn source(&self) -> Option<SourceId> {
+        Some(self.source)
+    }
+}
+
+/// The rows of a resource that the caller may see.
+#[derive(Clone, Copy)]
+pub(crate) struct Scan<'a> {
+    pub id: SourceId,
+    pub resource: &'a Resource,
+    pub viewer: Viewer<'a>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(viewer: Viewer<'a>, resource: &'a Resource, ids: &mut Ids) -> Self {
+        Self { id: ids.next(), resource, viewer }
+    }
+
+    pub fn source(self) -> Source<'a> {
+        Source::new(self.id, Rows::Table(self.resource))
+    }
+
+    pub fn select(self, filter: Expr<'a>) -> Select<'a> {
+        Select::of(self.source(), filter)
+    }
+
+    fn leaf(self, reads: Reads<'a>, kind: Kind) -> Expr<'a> {
+        Expr::new(Node::Leaf(Leaf { source: self.id, reads }), kind)
+    }
+
+    pub fn read(self, column: Readable<'a>) -> Unredacted<'a> {
+        Unredacted { value: self.key(column.id), hides_secrets: column.hides_secrets }
+    }
+
+    /// A column that the reader has checked already. This makes sure of it.
+    pub fn column(self, id: ColumnId) -> Result<Unredacted<'a>, Error> {
+        let closed = || Error::internal(format!("the caller may not read `{}`", self.resource.columns[id].name));
+        self.viewer.column(self.resource, id).map(|column| self.read(column)).ok_or_else(closed)
+    }
+
+    /// A column that may be closed to the caller. It never leaves this module but in a join, or in a test for null.
+    pub(super) fn key(self, id: ColumnId) -> Expr<'a> {
+        let column = &self.resource.columns[id];
+        self.leaf(Reads::Column(column), column.kind.clone())
+    }
+
+    pub(super) fn keys(self, ids: &[ColumnId]) -> Vec<Expr<'a>> {
+        ids.iter().map(|&id| self.key(id)).collect()
+    }
+
+    pub fn holds(self, conditions: &'a [Fragment]) -> Expr<'a> {
+        if conditions.is_empty() { Expr::TRUE } else { self.leaf(Reads::Conditions(conditions), Kind::Boolean) }
+    }
+
+    /// Whether a belongs-to is set, which can be told without reading its key.
+    pub fn is_set(self, link: &Link) -> Expr<'a> {
+        Expr::and(self.keys(&link.foreign_key()).into_iter().map(Expr::is_not_null))
+    }
+
+    /// Whether the caller sees a field in this row.
+    pub fn is_visible(self, field: Field) -> Expr<'a> {
+        let of_column = |id: ColumnId| self.holds(&self.resource.columns[id].visible_when);
+        match field {
+            Field::Column(id) => of_column(id),
+            Field::Link(id) => {
+                let link = &self.resource.links[id];
+                Expr::and(link.near_columns().into_iter().map(of_column).chain([self.holds(&link.visible_when)]))
+            }
+        }
+    }
+
+    /// The label's text, which is null when it is empty. `None` where the caller may read no part of it.
+    pub fn label(self) -> Option<Expr<'a>> {
+        let mut columns = self.viewer.columns(self.resource, &self.resource.label).peekable();
+        let collation = &columns.peek()?.column().collation;
+        let part = |column: Readable<'a>| {
+            let text = self.read(column).redacted_text();
+            // Redaction may lose the collation, and parts in different ones can't be joined.
+            if column.hides_secrets || column.collation != *collation {
+                text.apply(Function::Collate { from: column.collation.clone(), to: collation.clone() })
+            } else {
+                text
+            }
+        };
+        Some(match <[Expr<'a>; 1]>::try_from(columns.map(part).collect::<Vec<_>>()) {
+            Ok([only]) => only,
+            Err(several) => Expr::call(Function::JoinWords, several, Kind::Text),
+        })
+    }
+
+    /// The label as a result needs it: cut short, and `''` where the record has none.
+    pub fn short_label(self) -> Expr<'a> {
+        let Some(mut label) = self.label() else { return Expr::text("") };
+        let longest: Option<u32> = self.resource.label.iter().map(|&id| self.resource.columns[id].max_length).sum();
+        if longest.is_none_or(|longest| longest > 1_000) {
+            label = Expr::call(Function::Slice, [label, Expr::integer(0), Expr::integer(LABEL_CHARS + 1)], Kind::Text);
+        }
+        Expr::call(Function::Coalesce, [label, Expr::text("")], Kind::Text)
+    }
+}
+
+/// The form in which a value sorts in its order. An enum's is the declared one.
+pub(crate) fn sort_value(value: Expr<'_>) -> Expr<'_> {
+    let Kind::Enum(choices) = value.kind.clone() else { return value.comparable() };
+    let Some(codes) = &choices.codes else { return value.apply(Function::EnumOrder) };
+    // Codes that rise as they are declared keep their index.
+    if codes
+        .iter()
+        .map(|code| if let Cell::Integer(code) = code { Some(code) } else { None })
+        .is_sorted_by(|a, b| a < b)
+    {
+        return Expr { kind: Kind::INTEGER, ..value };
+    }
+    let arms =
+        codes.iter().zip(0..).map(|(code, place)| (value.clone().is_one_of([code.clone()]), Expr::integer(place)));
+    Expr::case(arms, Expr::null(Kind::INTEGER))
+}

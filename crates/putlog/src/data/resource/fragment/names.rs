@@ -1,0 +1,237 @@
+//! Finding the table that each name in the operator's SQL belongs to.
+
+use std::ops::ControlFlow;
+
+use sqlparser::{
+    ast::{
+        Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, ObjectName, OrderBy, Query, Select, SelectItem,
+        TableFactor, TableWithJoins, Visit, Visitor,
+    },
+    tokenizer::Location,
+};
+
+use super::{Context, Syntax};
+use crate::data::{
+    catalog::{Catalog, Table},
+    resource::ColumnId,
+};
+
+/// Functions whose first argument is a word such as `DAY`, which parses as a column.
+const TAKE_A_UNIT: [&str; 3] = ["timestampadd", "timestampdiff", "get_format"];
+
+pub(super) struct Names {
+    pub qualifiers: Vec<Qualifier>,
+    /// Whether every bare name got one.
+    pub is_complete: bool,
+    pub own_columns: Vec<ColumnId>,
+}
+
+/// A table's name or alias, to be written before a column.
+pub(super) struct Qualifier {
+    pub before: Location,
+    pub table: String,
+}
+
+pub(super) fn resolve(expr: &Expr, context: Context<'_>) -> Names {
+    let own = context.table.map(|table| Entry {
+        name: table.name.clone(),
+        spelled: context.syntax.quoted(&table.name),
+        table: Some(table),
+    });
+    let mut resolver = Resolver {
+        context,
+        scopes: vec![Scope { tables: Vec::from_iter(own), aliases: Vec::new() }],
+        keywords: Vec::new(),
+        has_with: false,
+        names: Names { qualifiers: Vec::new(), is_complete: true, own_columns: Vec::new() },
+    };
+    let _ = expr.visit(&mut resolver);
+    resolver.names
+}
+
+/// The one table of the catalog that a name can mean.
+pub(super) fn table_named<'a>(name: &ObjectName, catalog: &'a Catalog, syntax: Syntax) -> Option<&'a Table> {
+    let mut parts = name.0.iter().rev().map(|part| part.as_ident());
+    let (name, schema) = (parts.next()??, parts.next().flatten());
+    let is_in_schema =
+        |table: &Table| schema.zip(table.schema.as_ref()).is_none_or(|(ident, own)| is(ident, own, syntax));
+    let mut found = catalog.tables.iter().filter(|table| is(name, &table.name, syntax) && is_in_schema(table));
+    found.next().filter(|_| found.next().is_none())
+}
+
+fn is(ident: &Ident, name: &str, syntax: Syntax) -> bool {
+    match (syntax.names_have_case, ident.quote_style) {
+        (true, Some(_)) => ident.value == name,
+        (true, None) => ident.value.to_ascii_lowercase() == name,
+        (false, _) => ident.value.eq_ignore_ascii_case(name),
+    }
+}
+
+struct Resolver<'a> {
+    context: Context<'a>,
+    scopes: Vec<Scope<'a>>,
+    /// Where the words stand that only look like columns.
+    keywords: Vec<Location>,
+    /// After a `WITH`, a table's name may no longer mean the table.
+    has_with: bool,
+    names: Names,
+}
+
+struct Scope<'a> {
+    tables: Vec<Entry<'a>>,
+    /// The names that the select gives its outputs.
+    aliases: Vec<String>,
+}
+
+#[derive(Default)]
+struct Entry<'a> {
+    name: String,
+    spelled: String,
+    /// `None` where its columns are not known.
+    table: Option<&'a Table>,
+}
+
+impl<'a> Resolver<'a> {
+    fn scope_of(&self, select: &Select) -> Scope<'a> {
+        let mut tables = Vec::new();
+        select.from.iter().for_each(|joins| self.add_tables(joins, &mut tables));
+        let alias = |item: &SelectItem| match item {
+            SelectItem::ExprWithAlias { alias, .. } => Some(alias.value.clone()),
+            _ => None,
+        };
+        Scope { tables, aliases: select.projection.iter().filter_map(alias).collect() }
+    }
+
+    fn add_tables(&self, joins: &TableWithJoins, tables: &mut Vec<Entry<'a>>) {
+        for factor in [&joins.relation].into_iter().chain(joins.joins.iter().map(|join| &join.relation)) {
+            match factor {
+                TableFactor::NestedJoin { table_with_joins, alias: None } => self.add_tables(table_with_joins, tables),
+                TableFactor::Table { name, alias, args: None, .. }
+                    if alias.as_ref().is_none_or(|alias| alias.columns.is_empty())
+                        && let Some(ident) =
+                            alias.as_ref().map(|it| &it.name).or(name.0.last().and_then(|it| it.as_ident())) =>
+                {
+                    let table = table_named(name, self.context.catalog, self.context.syntax).filter(|_| !self.has_with);
+                    tables.push(Entry { name: ident.value.clone(), spelled: ident.to_string(), table });
+                }
+                _ => tables.push(Entry::default()),
+            }
+        }
+    }
+
+    fn column_in(&self, table: &Table, name: &Ident) -> Option<usize> {
+        table.columns.iter().position(|column| is(name, &column.name, self.context.syntax))
+    }
+
+    /// The table of a bare name, where there is no doubt about it.
+    fn owner(&self, name: &Ident) -> Option<&Entry<'a>> {
+        let mut passed: Vec<&str> = Vec::new();
+        for Scope { tables, aliases } in self.scopes.iter().rev() {
+            let is_alias = aliases.iter().any(|alias| alias.eq_ignore_ascii_case(&name.value));
+            if is_alias || tables.iter().any(|entry| entry.table.is_none()) {
+                return None;
+            }
+            let has_column =
+                |entry: &&Entry<'_>| entry.table.is_some_and(|table| self.column_in(table, name).is_some());
+            match tables.iter().filter(has_column).collect::<Vec<_>>()[..] {
+                [] => passed.extend(tables.iter().map(|entry| &*entry.name)),
+                // An inner table of the same name would take the qualifier for its own.
+                [only] if !passed.iter().any(|inner| inner.eq_ignore_ascii_case(&only.name)) => return Some(only),
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// The table that a qualifier names, if its columns are known.
+    fn table_called(&self, name: &Ident) -> Option<&'a Table> {
+        let mut entries = self.scopes.iter().rev().flat_map(|scope| &scope.tables);
+        entries.find(|entry| entry.name.eq_ignore_ascii_case(&name.value))?.table
+    }
+
+    /// Notes a column of `table`, or all of them. Where the table is not known, it may be the fragment's own.
+    fn note(&mut self, table: Option<&Table>, column: Option<&Ident>) {
+        let Some(own) = self.context.table.filter(|own| table.is_none_or(|table| std::ptr::eq(table, *own))) else {
+            return;
+        };
+        let places =
+            column.map_or_else(|| (0..own.columns.len()).collect(), |name| Vec::from_iter(self.column_in(own, name)));
+        self.names.own_columns.extend(ColumnId::all(&places));
+    }
+
+    fn bare_name(&mut self, name: &Ident) {
+        match self.owner(name).map(|entry| (entry.spelled.clone(), entry.table)) {
+            Some((spelled, table)) => {
+                self.names.qualifiers.push(Qualifier { before: name.span.start, table: spelled });
+                self.note(table, Some(name));
+            }
+            None => {
+                self.names.is_complete = false;
+                self.note(None, Some(name));
+                // On PostgreSQL a table's name stands for its whole row.
+                if let Some(table) = self.table_called(name) {
+                    self.note(Some(table), None);
+                }
+            }
+        }
+    }
+
+    fn note_keywords(&mut self, name: &ObjectName, arguments: &[FunctionArg]) {
+        let takes_unit = TAKE_A_UNIT.contains(&name.to_string().to_lowercase().as_str());
+        for (place, argument) in arguments.iter().enumerate() {
+            match argument {
+                FunctionArg::ExprNamed { name: Expr::Identifier(word), .. } => self.keywords.push(word.span.start),
+                FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Identifier(word))) if takes_unit && place == 0 => {
+                    self.keywords.push(word.span.start)
+                }
+                FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(_)) => self.note(None, None),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Visitor for Resolver<'_> {
+    type Break = ();
+
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        self.has_with |= query.with.is_some();
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<()> {
+        self.scopes.push(self.scope_of(select));
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_select(&mut self, _: &Select) -> ControlFlow<()> {
+        self.scopes.pop();
+        ControlFlow::Continue(())
+    }
+
+    // A query's `ORDER BY` comes after its select has ended, and may name outputs as well as columns.
+    fn pre_visit_order_by(&mut self, _: &OrderBy) -> ControlFlow<()> {
+        self.scopes.push(Scope { tables: vec![Entry::default()], aliases: Vec::new() });
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_order_by(&mut self, _: &OrderBy) -> ControlFlow<()> {
+        self.scopes.pop();
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
+        match expr {
+            Expr::Identifier(name) if !self.keywords.contains(&name.span.start) => self.bare_name(name),
+            Expr::CompoundIdentifier(parts) if let [.., table, column] = &parts[..] => {
+                self.note(self.table_called(table), Some(column))
+            }
+            Expr::QualifiedWildcard(..) => self.note(None, None),
+            Expr::Function(function) if let FunctionArguments::List(list) = &function.args => {
+                self.note_keywords(&function.name, &list.args)
+            }
+            _ => {}
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything in which one engine's SQL differs from another's.
+
+use std::sync::Arc;
+
+use super::{Printer, emit};
+use crate::data::{
+    resource::Syntax,
+    sql::{Aggregate, Expr, Select, Sort},
+    tree::{Function, Nulls},
+    value::{Cell, Kind},
+};
+
+/// How an engine's planner behaves, where that decides the shape of a statement.
+#[derive(Default)]
+pub(crate) struct Planner {
+    /// It chooses well by itself which side of an `EXISTS` to start from.
+    pub turns_exists: bool,
+    /// A page's rows are copied whole.
+    pub copies_pages: bool,
+    /// It does much work for each column of the rows that a page sorts out or passes over.
+    pub carries_whole_rows: bool,
+    /// It reads `a = ? AND b > ? OR a > ?` as one range of an index.
+    pub joins_ranges: bool,
+    /// It gives up a unique index for an order that goes on after that index's column.
+    pub wants_shortest_order: bool,
+    /// It puts one table's column for another's where a join equates them, in any condition.
+    pub swaps_equal_columns: bool,
+    /// What it needs after `SELECT` to flatten a relation that has a subquery among its columns.
+    pub hint: &'static str,
+}
+
+pub(crate) trait Dialect: Send + Sync {
+    fn syntax(&self) -> Syntax;
+
+    fn planner(&self) -> Planner;
+
+    /// Whether any column can hold any value, in any spelling.
+    fn has_loose_types(&self) -> bool {
+        false
+    }
+
+    /// Whether its own enums sort and compare in their declared order.
+    fn sorts_enums(&self) -> bool {
+        true
+    }
+
+    /// Whether a statement's `settings` reach policies in the database.
+    fn has_row_security(&self) -> bool {
+        false
+    }
+
+    /// The most outputs that a select can have.
+    fn most_columns(&self) -> usize;
+
+    /// If there is a limit: the most characters of JSON in which it can tell secrets from the rest.
+    fn longest_redacted(&self) -> Option<u64> {
+        None
+    }
+
+    /// What makes a statement give its plan, as rows of text.
+    fn explain(&self) -> &'static str {
+        "EXPLAIN"
+    }
+
+    fn quote(&self, name: &str) -> String {
+        self.syntax().quoted(name)
+    }
+
+    /// The sign before a placeholder's number, or `None` where each is a bare `?`.
+    fn numbered_placeholder(&self) -> Option<&'static str>;
+
+    /// What stands before and after a stored column, to read it as the type that the catalog says.
+    fn cast(&self, to: &str) -> (String, String) {
+        ("CAST(".to_owned(), format!(" AS {to})"))
+    }
+
+    /// The template for the text of a value whose type is not known.
+    fn any_as_text(&self) -> &'static str;
+
+    /// What ends a select to keep it apart from the one around it.
+    fn fence(&self) -> &'static str {
+        " LIMIT 9223372036854775807 OFFSET 0"
+    }
+
+    fn offset(&self, printer: &mut Printer<'_>, rows: u64) {
+        emit!(printer, " OFFSET ", Cell::count_of(rows));
+    }
+
+    /// A value that is compared with a column.
+    fn operand(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind);
+
+    /// A value anywhere else.
+    fn value(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        self.operand(printer, cell, kind);
+    }
+
+    fn null(&self, printer: &mut Printer<'_>, _: &Kind) {
+        emit!(printer, "NULL");
+    }
+
+    /// What it does not spell in its own way goes to [`Printer::standard`].
+    fn call(&self, printer: &mut Printer<'_>, function: &Function, arguments: &[Expr<'_>], kind: &Kind);
+
+    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, _: &Kind) {
+        printer.standard_aggregate(aggregate, None, "#*");
+    }
+
+    /// One cell that holds the outputs of each row in turn: a [`Cell::List`], or the JSON text of one.
+    fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>);
+
+    fn sort(&self, printer: &mut Printer<'_>, sort: &Sort<'_>) {
+        let nulls = if sort.nulls == Nulls::Last { " NULLS LAST" } else { "" };
+        emit!(printer, &sort.value, if sort.descending { " DESC" } else { "" }, nulls);
+    }
+
+    /// More terms of `GROUP BY`, where this key alone would not tell all its values apart.
+    fn tell_apart(&self, _: &mut Printer<'_>, _key: &Expr<'_>) {}
+}

@@ -1,0 +1,216 @@
+//! PostgreSQL's SQL.
+
+use std::sync::Arc;
+
+use super::{Dialect, Planner, Printer, emit, standard::like};
+use crate::data::{
+    catalog::members::{JSON_STARTS, PATTERNS},
+    resource::Syntax,
+    sql::{Aggregate, Expr, Select},
+    tree::{AggregateFunction, Function, Pattern},
+    value::{Cell, Kind, Period},
+};
+
+pub(crate) struct Postgres {
+    /// The server's name for the database's encoding.
+    pub encoding: String,
+}
+
+impl Dialect for Postgres {
+    fn syntax(&self) -> Syntax {
+        Syntax {
+            parser: &sqlparser::dialect::PostgreSqlDialect {},
+            quote: '"',
+            names_have_case: true,
+            backslash_escapes: false,
+            hash_comments: false,
+            question_mark_is_operator: true,
+        }
+    }
+
+    fn planner(&self) -> Planner {
+        Planner { turns_exists: true, carries_whole_rows: true, ..Planner::default() }
+    }
+
+    fn has_row_security(&self) -> bool {
+        true
+    }
+
+    fn most_columns(&self) -> usize {
+        1_600
+    }
+
+    fn numbered_placeholder(&self) -> Option<&'static str> {
+        Some("$")
+    }
+
+    fn any_as_text(&self) -> &'static str {
+        "(#0)::text"
+    }
+
+    // With a limit it would not use several processes.
+    fn fence(&self) -> &'static str {
+        " OFFSET 0"
+    }
+
+    // A wide type, so that a number too large for its column matches nothing. Where none is named, the server takes the column's.
+    fn operand(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        let is_wide = matches!((kind, &**cell), (Kind::Integer { .. }, Cell::Text(_)));
+        emit!(printer, cell, if is_wide { "::numeric" } else { cast(kind) });
+    }
+
+    fn value(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        self.operand(printer, cell, kind);
+        emit!(printer, if *kind == Kind::Text { "::text" } else { "" });
+    }
+
+    fn null(&self, printer: &mut Printer<'_>, kind: &Kind) {
+        emit!(printer, "NULL", cast(kind));
+    }
+
+    fn call(&self, printer: &mut Printer<'_>, function: &Function, arguments: &[Expr<'_>], kind: &Kind) {
+        use Function::*;
+        let of = arguments.first().map_or(kind, |first| first.kind.stored());
+        let template = match (function, of) {
+            (Read, Kind::Integer { .. } | Kind::Float { .. } | Kind::Boolean | Kind::Binary | Kind::BinaryKey) => "#0",
+            (Read, Kind::Array(element)) if matches!(**element, Kind::Other { .. } | Kind::Json) => "to_json(#0)::text",
+            (Read, Kind::Array(_)) => "to_json(#0::text[])::text",
+            (Gathered, Kind::BinaryKey) => "encode(#0, 'hex')",
+            // A cast to text can differ from what the type prints: `inet` gains a mask.
+            (Read | Text | Gathered, Kind::Other { ordered: true }) => {
+                "CASE WHEN #0::text IS NOT NULL THEN concat(#0) END"
+            }
+            (Read | Text | Gathered, _) => "#0::text",
+            (Declared, _) if *kind == Kind::Text => "#0::text",
+            (Collate { to, .. }, _) => {
+                return emit!(printer, "(", &arguments[0], " COLLATE ", to.as_deref().unwrap_or("\"default\""), ")");
+            }
+            (Matches(pattern), _) => return self.matches(printer, &arguments[0], pattern),
+            (Slice, _) if self.counts_bytes() && *of != Kind::Binary => {
+                r"array_to_string((regexp_split_to_array(left(#0, least(4 * (#1 + #2::int8) + 4, 1e9)::int4), '(?=[^\x80-\xBF])'))[#1 + 1 : #1 + #2], '')"
+            }
+            (Slice, _) => "substr(#0, #1::int4 + 1, #2)",
+            (Length, _) if self.counts_bytes() && *of != Kind::Binary => {
+                r"length(regexp_replace(#0, '[\x80-\xBF]', '', 'g'))"
+            }
+            (Length, _) => "length(#0)",
+            (MayBeJson, _) => return may_be_json(printer, &arguments[0]),
+            (HoldsSecret, _) => {
+                emit!(printer, "(");
+                may_be_json(printer, &arguments[0]);
+                // Inside `CASE`, the planner does not try the pattern on all its samples.
+                return emit!(
+                    printer,
+                    " AND CASE WHEN ",
+                    &arguments[0],
+                    " COLLATE \"C\" ~ ",
+                    &PATTERNS.name,
+                    " THEN true ELSE false END)"
+                );
+            }
+            (Redact, _) => return redact(printer, &arguments[0], &arguments[1]),
+            (StartOf(period), _) => {
+                return emit!(
+                    printer,
+                    "date_trunc('",
+                    Period::NAMES[*period as usize],
+                    "', ",
+                    &arguments[0],
+                    "::timestamp)::date"
+                );
+            }
+            (AsInteger, _) => "#0::int8",
+            _ => return printer.standard(function, arguments),
+        };
+        printer.fill(template, arguments);
+    }
+
+    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, kind: &Kind) {
+        let adds_floats = aggregate.function == AggregateFunction::Sum && matches!(kind, Kind::Float { .. });
+        printer.standard_aggregate(aggregate, None, if adds_floats { "#0::float8" } else { "#*" });
+    }
+
+    fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
+        printer.fill("ARRAY(SELECT ARRAY[#*]", &select.outputs);
+        printer.clauses(select);
+        emit!(printer, ")");
+    }
+}
+
+impl Postgres {
+    /// Whether the server takes each byte for a character.
+    fn counts_bytes(&self) -> bool {
+        self.encoding == "SQL_ASCII"
+    }
+
+    /// Whether the encoding surely has each case of this letter, given that it has one.
+    fn holds(&self, letter: char) -> bool {
+        self.encoding == "UTF8" || self.counts_bytes() || !matches!(letter, 'ẞ' | 'İ' | 'Ÿ' | 'Μ' | 'μ' | 'ς')
+    }
+
+    /// The C collation folds ASCII alone, quickly and alike in every locale. Other letters are spelled out in each case.
+    fn matches(&self, printer: &mut Printer<'_>, text: &Expr<'_>, pattern: &Pattern) {
+        emit!(printer, "(", text, " COLLATE \"C\"");
+        if pattern.text.is_ascii() || !pattern.has_case() {
+            let operator = if pattern.has_case() { " ILIKE " } else { " LIKE " };
+            return emit!(printer, operator, like(&pattern.text, pattern.at_start), " ESCAPE '!')");
+        }
+        let letters: String = pattern.text.chars().map(|letter| self.any_case(letter)).collect();
+        emit!(printer, " ~ ", Cell::Text(format!("{}{letters}", if pattern.at_start { "^" } else { "" })), ")");
+    }
+
+    /// A regular expression for a letter in any case.
+    fn any_case(&self, letter: char) -> String {
+        let upper = single(letter.to_uppercase()).unwrap_or(letter);
+        let lower = single(upper.to_lowercase()).unwrap_or(letter);
+        let mut cases = vec![letter, upper, lower];
+        cases.extend(
+            [('σ', 'ς'), ('ß', 'ẞ'), ('i', 'İ')].iter().filter(|(usual, _)| *usual == lower).map(|(_, rare)| rare),
+        );
+        cases.extend((letter == 'İ').then_some(['i', 'I']).into_iter().flatten());
+        cases.retain(|&case| case == letter || self.holds(case));
+        cases.sort_unstable();
+        cases.dedup();
+        let plain = |case: &char| if case.is_ascii_punctuation() { format!("\\{case}") } else { case.to_string() };
+        format!("(?:{})", cases.iter().map(plain).collect::<Vec<_>>().join("|"))
+    }
+}
+
+fn cast(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Integer { .. } => "::int8",
+        Kind::Decimal { .. } => "::numeric",
+        Kind::Float { .. } => "::float8",
+        Kind::Boolean => "::boolean",
+        Kind::Uuid => "::uuid",
+        Kind::Date => "::date",
+        Kind::Time => "::time",
+        Kind::Timestamp { zoned: true } => "::timestamptz",
+        Kind::Timestamp { zoned: false } => "::timestamp",
+        Kind::Binary | Kind::BinaryKey => "::bytea",
+        Kind::Text | Kind::Enum(_) | Kind::Json | Kind::Array(_) | Kind::Other { .. } => "",
+    }
+}
+
+fn may_be_json(printer: &mut Printer<'_>, value: &Expr<'_>) {
+    let first_byte =
+        if value.kind == Kind::Binary { r"(get_byte(substr(#0, 1, 1) || '\x00', 0)" } else { "(#0::\"char\"::int4" };
+    printer.fill(first_byte, std::slice::from_ref(value));
+    emit!(printer, " IN (");
+    printer.list(", ", JSON_STARTS, |printer, byte| emit!(printer, u64::from(byte)));
+    emit!(printer, "))");
+}
+
+fn redact(printer: &mut Printer<'_>, text: &Expr<'_>, stand_in: &Expr<'_>) {
+    emit!(printer, "CASE WHEN ");
+    may_be_json(printer, text);
+    emit!(printer, " THEN regexp_replace(regexp_replace(", text, " COLLATE \"C\"");
+    for value in &PATTERNS.values {
+        emit!(printer, ", '(' || ", &PATTERNS.name, " || ')' || ", value, r", '\1' || ", stand_in, ", 'g')");
+    }
+    emit!(printer, " ELSE ", text, " END");
+}
+
+fn single(mut letters: impl Iterator<Item = char>) -> Option<char> {
+    letters.next().filter(|_| letters.next().is_none())
+}

@@ -1,0 +1,179 @@
+//! SQLite's SQL. The `putlog_` functions are the driver's.
+
+use std::sync::Arc;
+
+use super::{Dialect, Planner, Printer, emit};
+use crate::data::{
+    resource::Syntax,
+    sql::{Aggregate, Expr, Select},
+    tree::{AggregateFunction, Function, Literal, Node},
+    value::{Cell, Kind, Period},
+};
+
+pub(crate) struct Sqlite;
+
+impl Dialect for Sqlite {
+    fn syntax(&self) -> Syntax {
+        Syntax {
+            parser: &sqlparser::dialect::SQLiteDialect {},
+            quote: '"',
+            names_have_case: false,
+            backslash_escapes: false,
+            hash_comments: false,
+            question_mark_is_operator: false,
+        }
+    }
+
+    fn planner(&self) -> Planner {
+        Planner { copies_pages: true, ..Planner::default() }
+    }
+
+    fn has_loose_types(&self) -> bool {
+        true
+    }
+
+    fn most_columns(&self) -> usize {
+        1_900
+    }
+
+    fn explain(&self) -> &'static str {
+        "EXPLAIN QUERY PLAN"
+    }
+
+    fn numbered_placeholder(&self) -> Option<&'static str> {
+        Some("?")
+    }
+
+    // Any column has every operator. What it can lack is its collation.
+    fn cast(&self, collation: &str) -> (String, String) {
+        ("(".to_owned(), format!(" COLLATE {collation})"))
+    }
+
+    fn any_as_text(&self) -> &'static str {
+        "CAST(#0 AS TEXT)"
+    }
+
+    // With a bare placeholder, SQLite compiles the statement again for each value.
+    fn offset(&self, printer: &mut Printer<'_>, rows: u64) {
+        emit!(printer, " OFFSET CAST(", Cell::count_of(rows), " AS INTEGER)");
+    }
+
+    // An expression has no affinity to convert an operand, so each is bound in its column's storage class.
+    fn operand(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        match number(cell).filter(|_| matches!(kind, Kind::Integer { .. } | Kind::Decimal { .. } | Kind::Other { .. }))
+        {
+            Some(number) => emit!(printer, number),
+            None => emit!(printer, cell),
+        }
+    }
+
+    fn call(&self, printer: &mut Printer<'_>, function: &Function, arguments: &[Expr<'_>], kind: &Kind) {
+        use Function::*;
+        let of = arguments.first().map_or(kind, |first| first.kind.stored());
+        let template = match (function, of) {
+            (In, Kind::Boolean | Kind::Other { .. }) => return any_spelling(printer, &arguments[0], &arguments[1..]),
+            (AsRead, _) if let Node::Value(cell) = &arguments[0].node => return emit!(printer, cell),
+            (Comparable, Kind::Timestamp { .. }) => "putlog_moment(#0)",
+            (Comparable, Kind::Date) => {
+                return emit!(printer, "putlog_period(", &arguments[0], ", ", Period::Day as u64, ")");
+            }
+            (Comparable, Kind::Time) => "putlog_time(#0)",
+            (Comparable, Kind::Decimal { .. }) => "putlog_number(#0)",
+            (Comparable, Kind::Boolean) => {
+                "CASE WHEN +#0 < '' THEN #0 WHEN #0 IN ('t', 'true', 'TRUE') THEN 1 WHEN #0 IN ('f', 'false', 'FALSE') THEN 0 ELSE #0 END"
+            }
+            // Imports leave `''` or a word for a missing number or date. Those sort outside all real ones, and add up as 0.
+            (IsFilled, _) if of.is_number() => "(#0 = CAST(#0 AS NUMERIC))",
+            (IsFilled, _) => "(#0 <> '')",
+            (Declared, _) if *kind == Kind::Text => "CAST(#0 AS TEXT)",
+            // Decimals are reckoned as floats there, of which fifteen digits are right: 19.9 * 3 is 59.699999999999996.
+            (Declared, _) if matches!(kind, Kind::Decimal { .. }) => {
+                "CAST(CASE typeof(#0) WHEN 'real' THEN printf('%.15g', #0) ELSE #0 END AS NUMERIC)"
+            }
+            (Text, Kind::Text) => "#0",
+            (Text, _) => self.any_as_text(),
+            (Gathered, Kind::BinaryKey) => "hex(#0)",
+            (Gathered, _) => "#0",
+            (Collate { to, .. }, _) => {
+                return emit!(printer, "(", &arguments[0], " COLLATE ", to.as_deref().unwrap_or("BINARY"), ")");
+            }
+            // SQLite's own `LIKE`, `substr` and `length` stop at a NUL.
+            (Matches(pattern), _) => {
+                let (text, at_start) = (Cell::Text(fold(&pattern.text)), u64::from(pattern.at_start));
+                return emit!(printer, "putlog_matches(", &arguments[0], ", ", text, ", ", at_start, ")");
+            }
+            (Slice, _) => "putlog_slice(#*)",
+            (Length, _) => "putlog_length(#0)",
+            (MayBeJson, _) => "putlog_may_be_json(#0)",
+            (HoldsSecret, _) => "putlog_holds_secret(#0)",
+            (Redact, _) => "putlog_redact(#*)",
+            (StartOf(period), _) => return emit!(printer, "putlog_period(", &arguments[0], ", ", *period as u64, ")"),
+            (Unindexed, _) => "(+#0)",
+            // Text within two days of the ends holds every spelling of the moments between them. Numbers sort before text.
+            (StoredBetween, _) => match [1, 2].map(|end| arguments[end].node == Node::Literal(Literal::Null)) {
+                [true, _] => "(#0 >= '' AND #0 < putlog_margin(#2, 2) OR unlikely(#0 < ''))",
+                [_, true] => "(#0 >= putlog_margin(#1, -2) OR unlikely(#0 < ''))",
+                _ => "(#0 >= putlog_margin(#1, -2) AND #0 < putlog_margin(#2, 2) OR unlikely(#0 < ''))",
+            },
+            _ => return printer.standard(function, arguments),
+        };
+        printer.fill(template, arguments);
+    }
+
+    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, kind: &Kind) {
+        match (aggregate.function, kind) {
+            (AggregateFunction::Sum, Kind::Decimal { .. }) => {
+                printer.standard_aggregate(aggregate, Some("putlog_sum"), "#0")
+            }
+            // The result must still tell whether the moment had a zone.
+            (AggregateFunction::Min | AggregateFunction::Max, Kind::Timestamp { .. }) => {
+                let arguments = vec![aggregate.arguments[0].inside(&Function::Comparable).clone()];
+                printer.standard_aggregate(
+                    &Aggregate { arguments, ..aggregate.clone() },
+                    None,
+                    "putlog_zoned_moment(#0)",
+                );
+            }
+            _ => printer.standard_aggregate(aggregate, None, "#*"),
+        }
+    }
+
+    fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
+        emit!(printer, "(SELECT putlog_gather(");
+        printer.list(", ", 0..select.outputs.len() as u64, |printer, place| emit!(printer, "_c", place));
+        emit!(printer, ") FROM (", select, "))");
+    }
+}
+
+/// Tests the stored value for each spelling of the operands, so that an index can serve.
+fn any_spelling(printer: &mut Printer<'_>, value: &Expr<'_>, operands: &[Expr<'_>]) {
+    emit!(printer, "(", value.inside(&Function::Comparable), " IN (");
+    printer.list(", ", operands, |printer, operand| {
+        printer.operand(operand);
+        match operand.cell() {
+            Some(cell) if value.kind == Kind::Boolean => {
+                emit!(printer, if cell.is_true() { ", 't', 'true', 'TRUE'" } else { ", 'f', 'false', 'FALSE'" });
+            }
+            // A column without a type may hold the number or its digits.
+            Some(cell) => emit!(printer, ", ", cell.clone()),
+            None => {}
+        }
+    });
+    emit!(printer, "))");
+}
+
+/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
+pub(crate) fn fold(text: &str) -> String {
+    let upper =
+        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
+    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
+}
+
+/// The number that a text spells.
+pub(crate) fn number(cell: &Cell) -> Option<Cell> {
+    let text = cell.as_str()?;
+    text.parse()
+        .map(Cell::Integer)
+        .ok()
+        .or_else(|| text.parse().ok().filter(|it: &f64| it.is_finite()).map(Cell::Float))
+}

@@ -1,0 +1,152 @@
+//! All that an expression can do. Each dialect spells every one of these.
+
+use std::{cmp::Ordering, sync::Arc};
+
+use crate::data::value::Period;
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Function {
+    // Conditions.
+    And,
+    Or,
+    /// An `OR` of conditions that no row meets two of, and of which each is one range of an index.
+    AnyRange,
+    Not,
+    IsNotTrue,
+    IsNull,
+    IsNotNull,
+    Compare(Comparison),
+    /// Whether the first argument equals one of the others, which are values.
+    In,
+    /// Whether text holds the pattern, whatever the case and the database's locale.
+    Matches(Pattern),
+
+    // Choices.
+    /// Conditions and results in turn, and last the result where no condition holds.
+    Case,
+    Coalesce,
+    /// The second argument where the first holds, and null elsewhere.
+    Mask,
+    /// A mask whose second argument is not even evaluated elsewhere.
+    Guard,
+
+    // One value in another form.
+    /// The form in which the driver reads a value. JSON and arrays come as JSON text.
+    Read,
+    /// The database's own text for a value.
+    Text,
+    /// The form of a key in a gathered cell. A binary key is its hex digits.
+    Gathered,
+    /// The form in which equal values are equal.
+    Comparable,
+    /// The form in which the database's own enum sorts in its order.
+    EnumOrder,
+    /// A value that was read from the database, and goes back exactly as it came.
+    AsRead,
+    /// The operator's expression, as a value of its declared kind.
+    Declared,
+    /// Text of the collation `from`, to be compared in the collation `to`. `None` is the engine's default.
+    Collate {
+        from: Option<Arc<str>>,
+        to: Option<Arc<str>>,
+    },
+    /// Null, where what is stored in a column of numbers or dates is none.
+    Filled,
+    /// Whether [`Self::Filled`] keeps the value.
+    IsFilled,
+
+    // Text and bytes.
+    /// A value, the number of characters or bytes to pass over, and the number to keep.
+    Slice,
+    /// In characters, or for binary in bytes.
+    Length,
+    Bytes,
+    /// The arguments that are not null, with a space between them; or null, if that is empty.
+    JoinWords,
+
+    // Secrets inside a value.
+    /// Whether it starts as JSON does. It is cheap, and holds for every value that has a secret.
+    MayBeJson,
+    HoldsSecret,
+    /// Text with the second argument in the place of each secret.
+    Redact,
+
+    /// The first day of the period that holds a date or timestamp.
+    StartOf(Period),
+    /// A sum of counts, as an integer again.
+    AsInteger,
+    Add,
+    Divide,
+
+    // Marks for the rewrites.
+    /// The number of rows that its select has before the limit. The argument counts them.
+    Total,
+    /// The same value, which no index may serve.
+    Unindexed,
+    /// A loose test that an index can serve: a stored date, and the first and last moments that it may stand for. An
+    /// open end is null.
+    StoredBetween,
+}
+
+impl Function {
+    /// Whether it never fails and costs no more than reading its arguments, so that it may run on a hidden row.
+    pub fn is_safe(&self) -> bool {
+        use Function::*;
+        match self {
+            And | Or | AnyRange | Not | IsNotTrue | IsNull | IsNotNull | Compare(_) | In | Matches(_) => true,
+            Case | Coalesce | Mask | Guard => true,
+            Read | Text | Gathered | Comparable | EnumOrder | AsRead | Declared | Collate { .. } => true,
+            Filled | IsFilled | Slice | Length | Bytes | JoinWords | MayBeJson | HoldsSecret | Redact => true,
+            StartOf(_) | Total | Unindexed | StoredBetween => true,
+            AsInteger | Add | Divide => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Equal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    /// Whether it holds for two values in this order.
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+}
+
+/// Text to find, whatever its case.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Pattern {
+    pub text: Arc<str>,
+    pub at_start: bool,
+}
+
+impl Pattern {
+    /// Whether any of its letters has another case. Without one, there is no need to fold the text of each row.
+    pub fn has_case(&self) -> bool {
+        self.text.to_lowercase() != self.text.to_uppercase()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AggregateFunction {
+    /// Without an argument it counts rows.
+    Count,
+    /// It is exact, unless it adds floats.
+    Sum,
+    /// Of floats alone. An exact average is a sum and a count.
+    Avg,
+    Min,
+    Max,
+}

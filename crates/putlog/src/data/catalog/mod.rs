@@ -23,7 +23,7 @@ pub(crate) struct Catalog {
     pub skipped: Vec<LeftOut>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Table {
     pub schema: Option<String>,
     pub name: String,
@@ -56,7 +56,7 @@ pub(crate) enum RowSecurity {
     Applies,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Column {
     pub name: String,
     pub kind: Kind,
@@ -75,7 +75,7 @@ pub(crate) struct Column {
 }
 
 /// An index over all rows that can be read in order.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Index {
     pub columns: Vec<String>,
     pub is_unique: bool,

@@ -1,6 +1,7 @@
 //! Talking to a database: connect, introspect, run, cancel. Every session is read-only.
 
 pub(crate) mod admin;
+mod lanes;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod pool;
@@ -11,6 +12,7 @@ mod sqlite;
 
 use std::path::Path;
 
+pub(crate) use lanes::Claim;
 pub(crate) use pool::Pool;
 
 use super::{
@@ -23,6 +25,10 @@ use crate::tool::{BoxFuture, Code, Error, Limits, Mistake, SetupError};
 pub(crate) type Row = Vec<Cell>;
 /// What a database holds, and the SQL that this server speaks.
 pub(crate) type Introspected = (Catalog, Box<dyn Dialect>);
+
+/// The time that a server has to let Putlog in, unless its URL says otherwise. One that was asleep needs seconds.
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+const CONNECT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// One database, and the way to reach it.
 pub(crate) trait Driver: Send + Sync + 'static {
@@ -47,8 +53,8 @@ pub(crate) trait Connection: Send {
     /// Whether it is known to be of no further use.
     fn is_closed(&self) -> bool;
 
-    /// Stops the statement of a `run` that was dropped, and closes. It must not block.
-    fn abandon(self: Box<Self>);
+    /// Stops the statement of a `run` that was dropped, and closes.
+    fn abandon(self: Box<Self>) -> BoxFuture<'static, ()>;
 }
 
 /// Why a statement gave no rows. The texts are for the log, and hold no credentials and no bound values.
@@ -70,19 +76,22 @@ pub(crate) enum Failure {
 /// The driver for a SQLite path, or a `sqlite:`, `postgres:` or `mysql:` URL. A relative path starts at `folder`.
 #[cfg_attr(not(feature = "sqlite"), expect(unused_variables))]
 pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box<dyn Driver>, Mistake> {
+    let database = database.strip_prefix("jdbc:").unwrap_or(database);
     let scheme = database.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+    // SQLAlchemy names its own driver after a `+`.
+    let engine = scheme.as_deref().and_then(|scheme| scheme.split('+').next());
     let missing = |feature: &str| {
         Mistake::new(format!("this build has no {feature} driver")).hint(format!("Enable the `{feature}` feature."))
     };
-    match scheme.as_deref() {
+    match engine {
         #[cfg(feature = "postgres")]
-        Some("postgres" | "postgresql") => Ok(Box::new(postgres::Postgres::new(database, limits)?)),
+        Some("postgres" | "postgresql" | "postgis") => Ok(Box::new(postgres::Postgres::new(database, limits)?)),
         #[cfg(not(feature = "postgres"))]
-        Some("postgres" | "postgresql") => Err(missing("postgres")),
+        Some("postgres" | "postgresql" | "postgis") => Err(missing("postgres")),
         #[cfg(feature = "mysql")]
-        Some("mysql" | "mariadb") => Ok(Box::new(mysql::Mysql::new(database, limits)?)),
+        Some("mysql" | "mariadb" | "mysql2" | "trilogy") => Ok(Box::new(mysql::Mysql::new(database, limits)?)),
         #[cfg(not(feature = "mysql"))]
-        Some("mysql" | "mariadb") => Err(missing("mysql")),
+        Some("mysql" | "mariadb" | "mysql2" | "trilogy") => Err(missing("mysql")),
         // Neither is repeated in the message, since it may hold a password.
         _ if database.contains("://") && !matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))
             || database.contains("password=") =>
@@ -95,6 +104,15 @@ pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box
         _ if database.is_empty() => Err(Mistake::new("the database is empty").hint("Give a SQLite path or a URL.")),
         _ => Err(missing("sqlite")),
     }
+}
+
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+async fn connect_within<T>(
+    patience: std::time::Duration,
+    connecting: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let late = |_| Err(Failure::Unavailable(format!("the server did not answer within {patience:?}")));
+    tokio::time::timeout(patience, connecting).await.unwrap_or_else(late)
 }
 
 impl From<Failure> for Error {

@@ -1,105 +1,134 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
 
-use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, RecycleResult};
+use tokio::time::timeout;
 
-use super::{Connection, Driver, Failure, Row};
+use super::{
+    Connection, Driver, Failure, Row,
+    lanes::{Claim, Lanes, Turn, lock},
+};
 use crate::{data::sql::Statement, tool::Limits};
 
-/// A call that can't get a connection within this time is refused, and does not wait for its timeout.
+/// A call that finds every connection busy for this long is refused, and does not wait for its timeout.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
-/// More calls than this for each connection are refused at once.
-const WAITERS_PER_CONNECTION: usize = 64;
+
+/// The connection used last is on top, since it has the warmest caches.
+type Idle = Arc<Mutex<Vec<Box<dyn Connection>>>>;
 
 /// The connections to one database.
 pub(crate) struct Pool {
-    connections: managed::Pool<Manager>,
+    pub driver: Arc<dyn Driver>,
+    lanes: Lanes,
+    idle: Idle,
     timeout: Duration,
-}
-
-struct Manager(Arc<dyn Driver>);
-
-impl managed::Manager for Manager {
-    type Type = Box<dyn Connection>;
-    type Error = Failure;
-
-    async fn create(&self) -> Result<Self::Type, Failure> {
-        self.0.connect().await
-    }
-
-    async fn recycle(&self, connection: &mut Self::Type, _: &Metrics) -> RecycleResult<Failure> {
-        if connection.is_closed() { Err(RecycleError::message("closed")) } else { Ok(()) }
-    }
 }
 
 impl Pool {
     pub fn new(driver: Arc<dyn Driver>, limits: &Limits) -> Self {
-        // The connection used last has the warmest caches.
-        let builder = managed::Pool::builder(Manager(driver))
-            .max_size(limits.connections.max(1) as usize)
-            .queue_mode(QueueMode::Lifo);
-        Self {
-            connections: builder.build().expect("a pool without timeouts needs no runtime"),
-            timeout: limits.timeout(),
-        }
+        let lanes = Lanes::new(limits.connections.max(1) as usize);
+        Self { driver, lanes, idle: Idle::default(), timeout: limits.timeout() }
     }
 
     /// Runs a statement. Dropping the future stops it in the database.
-    pub async fn run(&self, statement: &Statement) -> Result<Vec<Row>, Failure> {
-        // Reading twice does no harm, so connections that died while idle are passed over, each of them at most once.
-        let mut retries = 0..self.connections.status().max_size;
+    pub async fn run(&self, statement: &Statement, claim: Claim<'_>) -> Result<Vec<Row>, Failure> {
+        let busy = |_| Failure::Unavailable(format!("every connection was busy for {LONGEST_WAIT:?}"));
         loop {
-            let mut lease = Lease(Some(self.connection().await?));
-            let was_idle = lease.0.as_ref().is_some_and(|connection| Object::metrics(connection).recycle_count > 0);
-            match lease.run(statement).await {
-                Err(Failure::Disconnected(_)) if was_idle && retries.next().is_some() => {}
-                result => return result,
+            let turn = timeout(LONGEST_WAIT, self.lanes.turn(claim, &statement.sql)).await.map_err(busy)??;
+            let overtaken = self.lanes.until_overtaken(&statement.sql, turn.is_express);
+            // Reading twice does no harm, so a statement that gave way starts again.
+            if let Some(result) = self.run_until(statement, turn, overtaken).await {
+                return result;
             }
         }
     }
 
     /// Runs a statement outside any call, and so with a deadline of its own.
     pub async fn run_for_setup(&self, statement: &Statement) -> Result<Vec<Row>, Failure> {
-        let deadline = self.timeout.max(Duration::from_secs(30));
-        tokio::time::timeout(deadline, self.run(statement)).await.unwrap_or(Err(Failure::Timeout))
+        let patience = self.timeout.max(Duration::from_secs(30));
+        let turn = timeout(patience, self.lanes.turn(Claim::default(), &statement.sql)).await;
+        // The clock starts when the statement does, since connecting has a timeout of its own.
+        let deadline = async { tokio::time::sleep(patience).await };
+        self.run_until(statement, turn.map_err(|_| Failure::Timeout)??, deadline).await.unwrap_or(Err(Failure::Timeout))
     }
 
-    async fn connection(&self) -> Result<Object<Manager>, Failure> {
-        let status = self.connections.status();
-        if status.waiting >= status.max_size * WAITERS_PER_CONNECTION {
-            return Err(Failure::Unavailable("too many calls are waiting for a connection".to_owned()));
+    /// `None` when `stop` comes first. It is not polled until there is a connection.
+    async fn run_until(
+        &self,
+        statement: &Statement,
+        turn: Turn,
+        stop: impl Future<Output = ()>,
+    ) -> Option<Result<Vec<Row>, Failure>> {
+        let (turn, mut stop) = (Arc::new(turn), std::pin::pin!(stop));
+        loop {
+            let idle = std::iter::from_fn(|| lock(&self.idle).pop()).find(|connection| !connection.is_closed());
+            let was_idle = idle.is_some();
+            let lease = match idle {
+                Some(connection) => Lease::new(connection, &self.idle, turn.clone()),
+                None => match self.connect(turn.clone()).await {
+                    Ok(lease) => lease,
+                    Err(failure) => return Some(Err(failure)),
+                },
+            };
+            let started = Instant::now();
+            let result = tokio::select! {
+                biased;
+                result = lease.run(statement) => result,
+                () = &mut stop => return None,
+            };
+            match result {
+                // It died while idle. Another may work.
+                Err(Failure::Disconnected(_)) if was_idle => {}
+                result => return Some(result.inspect(|_| self.lanes.record(&statement.sql, started.elapsed()))),
+            }
         }
-        match tokio::time::timeout(LONGEST_WAIT, self.connections.get()).await {
-            Ok(Ok(connection)) => Ok(connection),
-            Ok(Err(PoolError::Backend(failure))) => Err(failure),
-            _ => Err(Failure::Unavailable(format!(
-                "no connection could be had within {} seconds",
-                LONGEST_WAIT.as_secs()
-            ))),
-        }
+    }
+
+    /// Connects in a task of its own, so that a server which is slower to answer than a call may take serves the next.
+    async fn connect(&self, turn: Arc<Turn>) -> Result<Lease, Failure> {
+        let (driver, idle) = (self.driver.clone(), self.idle.clone());
+        let connecting = tokio::spawn(async move { Ok(Lease::new(driver.connect().await?, &idle, turn)) });
+        connecting.await.unwrap_or_else(|cause| Err(Failure::Unavailable(cause.to_string())))
     }
 }
 
 /// A connection in use. Unless its statement ends, it does not go back to the pool, so no later call can be held up
 /// by that statement or hit by its cancellation.
-struct Lease(Option<Object<Manager>>);
+struct Lease {
+    connection: Option<Box<dyn Connection>>,
+    is_running: bool,
+    idle: Idle,
+    turn: Arc<Turn>,
+}
 
 impl Lease {
-    async fn run(&mut self, statement: &Statement) -> Result<Vec<Row>, Failure> {
-        let Some(connection) = &mut self.0 else {
-            return Err(Failure::Disconnected("the connection was given back".to_owned()));
-        };
-        let result = connection.run(statement).await;
-        if let (Some(connection), Err(Failure::Disconnected(_))) = (self.0.take(), &result) {
-            drop(Object::take(connection));
-        }
+    fn new(connection: Box<dyn Connection>, idle: &Idle, turn: Arc<Turn>) -> Self {
+        Self { connection: Some(connection), is_running: false, idle: idle.clone(), turn }
+    }
+
+    async fn run(mut self, statement: &Statement) -> Result<Vec<Row>, Failure> {
+        self.is_running = true;
+        let result = self.connection.as_mut().expect("a lease runs once").run(statement).await;
+        self.is_running = false;
+        self.connection.take_if(|_| matches!(result, Err(Failure::Disconnected(_))));
         result
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(connection) = self.0.take() {
-            Object::take(connection).abandon();
+        let Some(connection) = self.connection.take() else { return };
+        if !self.is_running {
+            return lock(&self.idle).push(connection);
+        }
+        // The connection counts against the limit until its statement has stopped.
+        let (stopping, turn) = (connection.abandon(), self.turn.clone());
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move {
+                stopping.await;
+                drop(turn);
+            });
         }
     }
 }

@@ -5,22 +5,30 @@ use std::{path::Path, time::Duration};
 use mysql_async::{ClientIdentity, Opts, OptsBuilder, SslOpts};
 use percent_encoding::percent_decode_str;
 
-use crate::tool::{Mistake, suggest};
+use crate::{
+    data::driver::CONNECT_TIMEOUT,
+    tool::{Mistake, suggest},
+};
 
-const PARAMETERS: [&str; 5] = ["socket", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"];
-/// Parameters that other clients put into the same URL, and that change nothing for a reader.
-const IGNORED: [&str; 10] = [
-    "charset",
-    "collation",
-    "encoding",
-    "parseTime",
-    "pool",
-    "pool_timeout",
-    "connection_limit",
-    "reconnect",
-    "serverVersion",
-    "timezone",
+const PARAMETERS: [&str; 12] = [
+    "socket",
+    "ssl-mode",
+    "ssl-ca",
+    "ssl-cert",
+    "ssl-key",
+    "connect-timeout",
+    // Those of JDBC and of Prisma.
+    "user",
+    "password",
+    "useSSL",
+    "requireSSL",
+    "verifyServerCertificate",
+    "sslaccept",
 ];
+/// Parameters that other clients put into the same URL, and that change nothing for a reader.
+const IGNORED: &str = "allowPublicKeyRetrieval autoReconnect characterEncoding charset collation connection_limit \
+    encoding parseTime pool pool_timeout reconnect rewriteBatchedStatements serverTimezone serverVersion socket_timeout \
+    timezone useUnicode zeroDateTimeBehavior";
 const USUAL_SOCKETS: [&str; 3] = ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
 
 pub(super) struct Address {
@@ -29,6 +37,7 @@ pub(super) struct Address {
     pub tls: Option<SslOpts>,
     /// Whether a server that has no TLS will do.
     pub allows_plain: bool,
+    pub connect_timeout: Duration,
     /// The host and database, for messages.
     pub name: String,
 }
@@ -52,7 +61,19 @@ impl Address {
         };
         let (user, password) =
             credentials.split_once(':').map_or((credentials, None), |(user, password)| (user, Some(decoded(password))));
-        let [socket, mode, authority, certificate, key] = parameters(query)?;
+        let [socket, mode, mut authority, mut certificate, key, timeout, own_user, own_password, switches @ ..] =
+            parameters(query)?;
+        // Prisma, whose parameter `sslaccept` is, names the issuer in `sslcert`.
+        if let [.., Some(_)] = switches {
+            authority = authority.or(certificate.take_if(|_| key.is_none()));
+        }
+        let mode = mode.or(implied_mode(switches)?.map(str::to_owned));
+        let timeout = timeout.map_or(Ok(0), |text| text.parse()).map_err(|_| unreadable("its timeout is no number"))?;
+        let connect_timeout = match timeout {
+            0 => CONNECT_TIMEOUT,
+            _ if query.contains("connectTimeout=") => Duration::from_millis(timeout),
+            _ => Duration::from_secs(timeout),
+        };
 
         let is_local = host.is_empty() || (host == "localhost" && port.is_none());
         let usual = || USUAL_SOCKETS.into_iter().find(|path| Path::new(path).exists()).map(str::to_owned);
@@ -72,24 +93,24 @@ impl Address {
             .tcp_keepalive(Some(Duration::from_secs(60)))
             .socket(socket)
             .prefer_socket(false)
-            .user(Some(decoded(user)).filter(|user| !user.is_empty()).or_else(|| variable("USER")))
-            .pass(password.or_else(|| variable("MYSQL_PWD")))
+            .user(own_user.or(Some(decoded(user))).filter(|user| !user.is_empty()).or_else(|| variable("USER")))
+            .pass(own_password.or(password).or_else(|| variable("MYSQL_PWD")))
             .db_name(Some(decoded(database)))
             .connect_attribute("program_name", "putlog");
-        Ok(Self { options: options.into(), tls, allows_plain, name })
+        Ok(Self { options: options.into(), tls, allows_plain, connect_timeout, name })
     }
 }
 
 /// The value of each of [`PARAMETERS`]. Clients differ in their names' case, `-` and `_`.
-fn parameters(query: &str) -> Result<[Option<String>; 5], Mistake> {
+fn parameters(query: &str) -> Result<[Option<String>; PARAMETERS.len()], Mistake> {
     let bare = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
-    let mut values = [const { None }; 5];
+    let mut values = [const { None }; PARAMETERS.len()];
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| unreadable("what follows `?` is no list of parameters"))?;
         match PARAMETERS.iter().position(|known| bare(known) == bare(name)) {
             Some(at) => values[at] = Some(decoded(value)),
-            None if IGNORED.iter().any(|known| bare(known) == bare(name)) => {}
+            None if IGNORED.split(' ').any(|known| bare(known) == bare(name)) => {}
             None => {
                 return Err(Mistake::new(format!("the MySQL URL has an unknown parameter `{name}`"))
                     .hint(suggest(name, PARAMETERS)));
@@ -97,6 +118,23 @@ fn parameters(query: &str) -> Result<[Option<String>; 5], Mistake> {
         }
     }
     Ok(values)
+}
+
+/// The `ssl-mode` that JDBC's switches or Prisma's `sslaccept` stand for.
+fn implied_mode([uses, requires, verifies, accept]: [Option<String>; 4]) -> Result<Option<&'static str>, Mistake> {
+    let switch = |value: Option<String>| {
+        let parsed = value.map(|value| value.to_ascii_lowercase().parse::<bool>()).transpose();
+        parsed.map_err(|_| unreadable("a switch for TLS is neither `true` nor `false`"))
+    };
+    Ok(match (accept.as_deref(), switch(uses)?, switch(requires)?, switch(verifies)?) {
+        (Some("strict"), ..) => Some("verify_identity"),
+        (Some("accept_invalid_certs"), ..) => Some("required"),
+        (Some(_), ..) => return Err(unreadable("`sslaccept` is neither `strict` nor `accept_invalid_certs`")),
+        (_, Some(false), ..) => Some("disabled"),
+        (.., Some(true)) => Some("verify_ca"),
+        (_, Some(true), ..) | (_, _, Some(true), _) => Some("required"),
+        _ => None,
+    })
 }
 
 /// How to start TLS, and whether to go on without it.
@@ -130,7 +168,8 @@ fn tls(
         "required" | "require" if authority.is_none() => {
             return Ok((Some(options.with_danger_accept_invalid_certs(true)), false));
         }
-        "required" | "require" | "verify_ca" => false,
+        // Anyone can get a certificate from one of the system's issuers, so there only the name proves anything.
+        "required" | "require" | "verify_ca" => authority.is_none(),
         "verify_identity" | "verify_full" => true,
         _ => {
             return Err(Mistake::new("`ssl-mode` is unknown")

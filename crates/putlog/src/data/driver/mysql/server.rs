@@ -1,4 +1,7 @@
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use mysql_async::{Conn, DriverError, Error, IoError, Opts, OptsBuilder};
 use rustls::CertificateError;
@@ -13,6 +16,7 @@ const LARGEST_PACKET: usize = 1 << 30;
 /// The way to one server.
 pub(super) struct Server {
     pub name: String,
+    pub connect_timeout: Duration,
     secure: Option<Opts>,
     plain: Option<Opts>,
     /// Whether it offered no TLS when last reached. It counts each broken-off handshake against this host.
@@ -20,7 +24,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub fn new(Address { options, tls, allows_plain, name }: Address) -> Self {
+    pub fn new(Address { options, tls, allows_plain, connect_timeout, name }: Address) -> Self {
         let options = OptsBuilder::from_opts(options)
             .stmt_cache_size(CACHED_STATEMENTS)
             .max_allowed_packet(Some(LARGEST_PACKET))
@@ -28,6 +32,7 @@ impl Server {
         let plain = (allows_plain || tls.is_none()).then(|| options.clone().into());
         Self {
             name: format!("MySQL {name}"),
+            connect_timeout,
             secure: tls.map(|tls| options.ssl_opts(tls).into()),
             plain,
             lacks_tls: AtomicBool::new(false),

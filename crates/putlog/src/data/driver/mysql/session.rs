@@ -5,7 +5,7 @@ use mysql_async::{Conn, DriverError, Error, prelude::Queryable};
 use super::{cells, server::Server};
 use crate::{
     data::{
-        driver::{Connection, Failure, Row},
+        driver::{Connection, Failure, Row, connect_within},
         sql::{Statement, mysql::Mysql},
     },
     tool::BoxFuture,
@@ -32,6 +32,10 @@ pub(super) struct Session {
 
 impl Session {
     pub async fn open(server: &Arc<Server>, timeout: Duration) -> Result<Self, Failure> {
+        connect_within(server.connect_timeout, Self::set_up(server, timeout)).await
+    }
+
+    async fn set_up(server: &Arc<Server>, timeout: Duration) -> Result<Self, Failure> {
         let mut connection = server.connect().await?;
         let about = connection.query_first(format!("SELECT VERSION(), {IDENTITY}")).await.map_err(failure)?;
         let (version, identity): (String, String) = about.unwrap_or_default();
@@ -39,7 +43,7 @@ impl Session {
         let (oldest, own_settings) = match dialect {
             // Its cache of subqueries takes `a` for `A`, even where they lead to different rows.
             Mysql::MariaDb => (
-                (10, 4, 0),
+                [10, 4, 0],
                 format!(
                     "max_statement_time = {}, max_error_count = 1024, optimizer_switch = 'subquery_cache=off'",
                     timeout.as_secs_f64()
@@ -47,10 +51,12 @@ impl Session {
             ),
             // MySQL sorts whole rows, and fails on one that outgrows the buffer. It takes only the memory that it needs.
             Mysql::Oracle => {
-                ((8, 0, 14), format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))
+                ([8, 0, 14], format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))
             }
         };
-        if connection.server_version() < oldest {
+        // Not the version in the greeting, which a proxy makes up.
+        let numbers = version.split(['.', '-']).map_while(|number| number.parse::<u32>().ok());
+        if numbers.lt(oldest) {
             return Err(Failure::Refused(format!(
                 "{} is version {version}, and MySQL 8.0.14 or MariaDB 10.4 is the oldest that will do",
                 server.name
@@ -111,8 +117,7 @@ impl Connection for Session {
         self.connection.is_disconnected()
     }
 
-    fn abandon(self: Box<Self>) {
-        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+    fn abandon(self: Box<Self>) -> BoxFuture<'static, ()> {
         let Self { connection, server, identity, .. } = *self;
         let kill = async move {
             let mut other = server.connect().await.ok()?;
@@ -120,7 +125,7 @@ impl Connection for Session {
             // On another server the number would be a stranger's. The statement timeout is left to end ours.
             (reached == identity).then_some(other.query_drop(format!("KILL QUERY {}", connection.id())))?.await.ok()
         };
-        runtime.spawn(tokio::time::timeout(Duration::from_secs(5), kill));
+        Box::pin(async move { tokio::time::timeout(Duration::from_secs(5), kill).await.ok().flatten().unwrap_or(()) })
     }
 }
 

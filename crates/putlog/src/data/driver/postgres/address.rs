@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use tokio_postgres::{Config, config::SslMode};
 
+use super::target::Target;
 use crate::tool::Mistake;
 
 pub(super) struct Address {
@@ -17,9 +18,16 @@ pub(super) struct Address {
     pub name: String,
     pub search_path: Option<String>,
     pub checks: Checks,
-    pub root_certificate: Option<String>,
+    /// `None` for the system's.
+    pub root_certificate: Option<PathBuf>,
     /// The client's certificate and key.
     pub identity: Option<(PathBuf, PathBuf)>,
+    pub sends_sni: bool,
+    /// The protocol's numbers for the ways to sign in that `require_auth` allows.
+    pub auth_methods: Option<Vec<u32>>,
+    pub targets: &'static [Target],
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub tcp_user_timeout: Duration,
 }
 
 /// What is checked of the server's certificate.
@@ -35,6 +43,7 @@ type Parameters = IndexMap<String, String>;
 /// The variable that stands in for each parameter.
 const VARIABLES: &[(&str, &str)] = &[
     ("host", "PGHOST"),
+    ("hostaddr", "PGHOSTADDR"),
     ("port", "PGPORT"),
     ("dbname", "PGDATABASE"),
     ("user", "PGUSER"),
@@ -46,24 +55,55 @@ const VARIABLES: &[(&str, &str)] = &[
     ("sslrootcert", "PGSSLROOTCERT"),
     ("sslcert", "PGSSLCERT"),
     ("sslkey", "PGSSLKEY"),
+    ("sslsni", "PGSSLSNI"),
+    ("sslnegotiation", "PGSSLNEGOTIATION"),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("require_auth", "PGREQUIREAUTH"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
+    ("load_balance_hosts", "PGLOADBALANCEHOSTS"),
 ];
+/// Other names for a parameter: those of JDBC, and libpq's where the client library has its own.
+const ALIASES: &[(&str, &str)] = &[
+    ("ApplicationName", "application_name"),
+    ("channelBinding", "channel_binding"),
+    ("connectTimeout", "connect_timeout"),
+    ("keepalives_count", "keepalives_retries"),
+    ("useSSL", "ssl"),
+];
+const AUTH_METHODS: [(&str, u32); 6] =
+    [("none", 0), ("password", 3), ("md5", 5), ("gss", 7), ("sspi", 9), ("scram-sha-256", 10)];
 /// Parameters that other clients put into the same URL, and that change nothing for a reader.
 const IGNORED: &str = "charset client_encoding connection_limit encoding pgbouncer pool pool_max_conns pool_size \
-    pool_timeout prepared_statements reconnect serverVersion socket_timeout statement_cache_size supa timeout";
+    pool_timeout prepared_statements prepareThreshold reconnect reWriteBatchedInserts serverVersion socket_timeout \
+    socketTimeout statement_cache_size supa tcpKeepAlive timeout";
 
 impl Address {
     pub fn parse(url: &str) -> Result<Self, Mistake> {
         let mut parameters = written(url)?;
         add_defaults(&mut parameters);
         let name = name(&parameters);
-        // A Unix socket never leaves the machine, and the server offers no TLS on it.
-        let is_local = parameters.get("host").is_some_and(|hosts| hosts.split(',').all(|host| host.starts_with('/')));
-
         let mut take = |key: &str| parameters.shift_remove(key);
-        let search_path = ["schema", "currentSchema", "search_path"].into_iter().filter_map(&mut take).last();
-        let [ssl, mode, root_certificate, certificate, key, _] =
-            ["ssl", "sslmode", "sslrootcert", "sslcert", "sslkey", "passfile"].map(take);
-        let (mode, checks) = tls_mode(mode.or(ssl).as_deref(), root_certificate.as_deref())?;
+        let schema = take("schema").map(|schema| quoted(&schema));
+        let search_path = take("search_path").into_iter().chain(take("currentSchema")).chain(schema).next();
+        let [ssl, mode, accept, mut root_certificate, mut certificate, key, sni, _] =
+            ["ssl", "sslmode", "sslaccept", "sslrootcert", "sslcert", "sslkey", "sslsni", "passfile"].map(&mut take);
+        let mode = match accept.as_deref() {
+            None | Some("accept_invalid_certs") => mode.or(ssl),
+            Some("strict") => {
+                // Prisma, whose parameter this is, names the issuer in `sslcert`.
+                root_certificate = root_certificate.or(certificate.take_if(|_| key.is_none()));
+                Some("verify-full".to_owned())
+            }
+            Some(_) => return Err(unreadable("`sslaccept` is neither `strict` nor `accept_invalid_certs`")),
+        };
+        let usual = std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|path| path.is_file());
+        let root_certificate = root_certificate.map(PathBuf::from).or(usual);
+        let (mode, checks) = tls_mode(mode.as_deref(), root_certificate.as_deref())?;
+        let auth_methods = take("require_auth").as_deref().map(auth_methods).transpose()?;
+        let targets = Target::parse(take("target_session_attrs").as_deref())?;
+        let milliseconds = take("tcp_user_timeout").map_or(Ok(5_000), |text| text.parse());
+        let milliseconds = milliseconds.map_err(|_| unreadable("`tcp_user_timeout` is no number"))?;
 
         let pairs = parameters
             .iter()
@@ -71,13 +111,46 @@ impl Address {
         let mut config = pairs.collect::<Vec<_>>().join(" ").parse::<Config>().map_err(|error| {
             unreadable(&std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
         })?;
-        config.ssl_mode(if is_local { SslMode::Disable } else { mode });
-        // A firewall may drop a connection without a word to either end.
-        config.keepalives_idle(config.get_keepalives_idle().min(Duration::from_secs(60)));
-        config.tcp_user_timeout(config.get_tcp_user_timeout().copied().unwrap_or(Duration::from_secs(5)));
-        let identity = certificate.zip(key).map(|(certificate, key)| (certificate.into(), key.into()));
-        Ok(Self { config, name, search_path, checks, root_certificate, identity })
+        config.ssl_mode(mode);
+        let hosts = config.get_hosts().len();
+        if ![1, hosts].contains(&config.get_ports().len()) || ![0, hosts].contains(&config.get_hostaddrs().len()) {
+            return Err(unreadable("it has not as many ports or addresses as hosts"));
+        }
+        Ok(Self {
+            config,
+            name,
+            search_path,
+            checks,
+            root_certificate: root_certificate.filter(|path| path != "system"),
+            identity: certificate.zip(key).map(|(certificate, key)| (certificate.into(), key.into())),
+            sends_sni: sni.is_none_or(|sni| sni != "0"),
+            auth_methods,
+            targets,
+            tcp_user_timeout: Duration::from_millis(milliseconds),
+        })
     }
+}
+
+/// Prisma's `schema` is a name as it is spelled, and a search path folds whatever is not in quotes.
+fn quoted(schemas: &str) -> String {
+    if schemas.contains('"') {
+        return schemas.to_owned();
+    }
+    Vec::from_iter(schemas.split(',').map(|schema| format!("\"{}\"", schema.trim()))).join(",")
+}
+
+/// A list of methods, or of methods that each follow a `!` and are the only ones not allowed.
+fn auth_methods(list: &str) -> Result<Vec<u32>, Mistake> {
+    let is_negated = list.starts_with('!');
+    let number = |entry: &str| {
+        let name = if is_negated { entry.strip_prefix('!')? } else { entry };
+        AUTH_METHODS.iter().find(|method| method.0 == name).map(|method| method.1)
+    };
+    let listed: Vec<u32> = list.split(',').map(number).collect::<Option<_>>().ok_or_else(|| {
+        let hint = "List some of none, password, md5 and scram-sha-256, or list those to refuse, each after a `!`.";
+        Mistake::new("`require_auth` is unknown").hint(hint)
+    })?;
+    Ok(AUTH_METHODS.iter().map(|method| method.1).filter(|number| listed.contains(number) != is_negated).collect())
 }
 
 fn unreadable(why: &str) -> Mistake {
@@ -116,8 +189,9 @@ fn written(url: &str) -> Result<Parameters, Mistake> {
         IGNORED.split(' ').any(|ignored| ignored == key) || (key == "gssencmode" && value != "require")
     };
     let counted = pairs.into_iter().filter(|(key, value)| !value.is_empty() && !is_ignored(key, value));
+    let own_name = |key: &str| ALIASES.iter().find(|alias| alias.0 == key).map_or(key, |alias| alias.1).to_owned();
     Ok(counted
-        .map(|(key, value)| (key.to_owned(), percent_decode_str(value).decode_utf8_lossy().into_owned()))
+        .map(|(key, value)| (own_name(key), percent_decode_str(value).decode_utf8_lossy().into_owned()))
         .collect())
 }
 
@@ -170,14 +244,17 @@ fn name(parameters: &Parameters) -> String {
     }
 }
 
-fn tls_mode(mode: Option<&str>, root_certificate: Option<&str>) -> Result<(SslMode, Checks), Mistake> {
-    let unstated = if root_certificate == Some("system") { "verify-full" } else { "prefer" };
-    Ok(match mode.unwrap_or(unstated) {
+fn tls_mode(mode: Option<&str>, root_certificate: Option<&Path>) -> Result<(SslMode, Checks), Mistake> {
+    let names_system = root_certificate.is_some_and(|path| path == "system");
+    Ok(match mode.unwrap_or(if names_system { "verify-full" } else { "prefer" }) {
         "disable" | "false" => (SslMode::Disable, Checks::Nothing),
         "allow" | "prefer" => (SslMode::Prefer, Checks::Nothing),
         "require" | "true" if root_certificate.is_none() => (SslMode::Require, Checks::Nothing),
-        "require" | "true" | "verify-ca" => (SslMode::Require, Checks::Issuer),
-        "verify-full" => (SslMode::Require, Checks::IssuerAndName),
+        // Anyone can get a certificate from one of the system's issuers, so there only the name proves anything.
+        "require" | "true" | "verify-ca" if root_certificate.is_some() && !names_system => {
+            (SslMode::Require, Checks::Issuer)
+        }
+        "require" | "true" | "verify-ca" | "verify-full" => (SslMode::Require, Checks::IssuerAndName),
         _ => {
             let hint = "Choose from: disable, prefer, require, verify-ca, verify-full.";
             return Err(Mistake::new("`sslmode` is unknown").hint(hint));

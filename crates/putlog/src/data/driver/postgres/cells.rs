@@ -53,7 +53,7 @@ impl<'a> FromSql<'a> for Cell {
                 Self::List(array_from_sql(raw)?.values().map(|raw| Self::from_sql_nullable(element, raw)).collect()?)
             }
             // Only a column whose type has changed since the start gets here.
-            _ => return Err(format!("a column is now of type {kind}; reload").into()),
+            _ => return Err(format!("a column is now of type {kind}").into()),
         })
     }
 

@@ -2,21 +2,33 @@
 
 mod address;
 mod admin;
-mod cancel;
 mod catalog;
 mod cells;
+mod endpoint;
 mod session;
+mod stream;
+mod target;
 mod tls;
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering},
+    hash::{BuildHasher, RandomState},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
-use tokio_postgres::{Client, Config, config::SslMode, error::SqlState};
+use tokio_postgres::{Client, SimpleQueryMessage, config::LoadBalanceHosts, error::SqlState};
 
-use self::{address::Address, session::Session, tls::Tls};
-use super::{Connection, Driver, Failure, Pool, admin::Admin};
+use self::{
+    address::Address,
+    endpoint::{Endpoint, Fault},
+    session::{BEGIN, Session},
+    target::Target,
+    tls::Tls,
+};
+use super::{CONNECT_TIMEOUT, Connection, Driver, Failure, Pool, admin::Admin, connect_within};
 use crate::{
     data::{catalog::Catalog, sql::Dialect},
     tool::{BoxFuture, Limits, Mistake},
@@ -26,7 +38,7 @@ use crate::{
 const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Postgres {
-    address: Address,
+    address: Arc<Address>,
     tls: Tls,
     /// What every statement runs under.
     settings: Vec<(String, String)>,
@@ -36,7 +48,7 @@ pub(super) struct Postgres {
 
 impl Postgres {
     pub fn new(url: &str, limits: &Limits) -> Result<Self, Mistake> {
-        let address = Address::parse(url)?;
+        let address = Arc::new(Address::parse(url)?);
         let settings = [
             ("statement_timeout", limits.timeout_ms.min(i32::MAX as u32).to_string()),
             ("lock_timeout", LONGEST_LOCK_WAIT.as_millis().to_string()),
@@ -54,28 +66,18 @@ impl Postgres {
         Ok(Self { tls: Tls::new(&address)?, address, settings, is_pooled: AtomicBool::new(false) })
     }
 
-    async fn client(&self, config: &Config) -> Result<Client, tokio_postgres::Error> {
-        let (client, connection) = config.connect(self.tls.connector()).await?;
-        let holds_any_bytes = connection.parameter("server_encoding") == Some("SQL_ASCII");
-        tokio::spawn(connection);
-        // Otherwise one byte that is not UTF-8 fails its whole page. A pooler keeps this setting for each client apart.
-        if holds_any_bytes {
-            client.batch_execute("SET client_encoding = 'SQL_ASCII'").await?;
-        }
-        Ok(client)
-    }
-
     /// A session that has the settings from its start, or `None` when a pooler refuses or drops them.
-    async fn direct(&self) -> Result<Option<Client>, tokio_postgres::Error> {
+    async fn direct(&self, endpoint: &Endpoint) -> Result<Option<Client>, Fault> {
         let mut config = self.address.config.clone();
         let escaped = |value: &str| value.replace('\\', r"\\").replace(' ', r"\ ");
         let ours: String = self.settings.iter().map(|(name, value)| format!(" -c {name}={}", escaped(value))).collect();
         config.options(format!(
-            "{}{ours} -c default_transaction_read_only=on -c putlog.session=own",
-            config.get_options().unwrap_or_default()
+            "{}{ours} -c default_transaction_read_only=on -c default_transaction_isolation={} -c putlog.session=own",
+            config.get_options().unwrap_or_default(),
+            escaped("read committed"),
         ));
-        let client = match self.client(&config).await {
-            Err(error)
+        let client = match endpoint.connect(config).await {
+            Err(Fault::Protocol(error))
                 if error.as_db_error().is_some_and(|error| {
                     error.message().contains("startup parameter") || error.code() == &SqlState::FEATURE_NOT_SUPPORTED
                 }) =>
@@ -84,23 +86,60 @@ impl Postgres {
             }
             other => other?,
         };
-        let is_own = client
-            .query_typed_one("SELECT coalesce(current_setting('putlog.session', true) = 'own', false)", &[])
-            .await?
-            .try_get(0)?;
+        let is_own = holds(&client, "current_setting('putlog.session', true) = 'own'").await?;
         Ok(Some(client).filter(|_| is_own))
     }
 
-    async fn session(&self) -> Result<Session, tokio_postgres::Error> {
+    async fn session(&self, endpoint: Endpoint, target: Target) -> Result<Session, Failure> {
+        let plain = || endpoint.connect(self.address.config.clone());
+        // On a connection of its own, since Putlog's settings make every server read-only.
+        if let Some(condition) = target.condition()
+            && !holds(&plain().await?, condition).await?
+        {
+            return Err(Failure::Unavailable("the server is not of the kind in `target_session_attrs`".to_owned()));
+        }
         if !self.is_pooled.load(Ordering::Relaxed) {
-            match self.direct().await? {
-                Some(client) => return Ok(Session::direct(client, self.tls.clone())),
+            match self.direct(&endpoint).await? {
+                Some(client) => return Ok(Session::direct(client, endpoint)),
                 None => self.is_pooled.store(true, Ordering::Relaxed),
             }
         }
-        let pooler = self.address.config.clone();
-        Ok(Session::pooled(self.client(&pooler).await?, self.tls.clone(), pooler, self.settings.clone()))
+        Ok(Session::pooled(plain().await?, endpoint, self.settings.clone()))
     }
+
+    /// Tries each address of each host in turn, and each for `connect_timeout`.
+    async fn first_session(&self) -> Result<Session, Vec<Failure>> {
+        let (config, mut failures) = (&self.address.config, Vec::new());
+        let patience = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        for &target in self.address.targets {
+            failures.clear();
+            for host in self.in_order(0..config.get_hosts().len()) {
+                let resolving = async { Ok(Endpoint::of_host(&self.address, &self.tls, host).await?) };
+                let endpoints = connect_within(patience, resolving).await.map_err(|failure| failures.push(failure));
+                for endpoint in self.in_order(endpoints.unwrap_or_default()) {
+                    match connect_within(patience, self.session(endpoint, target)).await {
+                        Ok(session) => return Ok(session),
+                        Err(failure) => failures.push(failure),
+                    }
+                }
+            }
+        }
+        Err(failures)
+    }
+
+    fn in_order<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut items = Vec::from_iter(items);
+        if self.address.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
+            items.sort_by_cached_key(|_| RandomState::new().hash_one(()));
+        }
+        items
+    }
+}
+
+/// Whether a condition is true, in a session that may lack Putlog's settings.
+async fn holds(client: &Client, condition: &str) -> Result<bool, Fault> {
+    let messages = client.simple_query(&format!("{BEGIN}; SELECT 1 WHERE {condition}; ROLLBACK")).await?;
+    Ok(messages.iter().any(|message| matches!(message, SimpleQueryMessage::Row(_))))
 }
 
 impl Driver for Postgres {
@@ -114,19 +153,17 @@ impl Driver for Postgres {
 
     fn connect(&self) -> BoxFuture<'_, Result<Box<dyn Connection>, Failure>> {
         Box::pin(async move {
-            let error = match self.session().await {
+            let failures = match self.first_session().await {
                 Ok(session) => return Ok(Box::new(session) as Box<dyn Connection>),
-                Err(error) => error,
+                Err(failures) => failures,
             };
-            let cause = format!("{}: {}", self.name(), describe(&error));
-            let is_refusal = match error.code().map(SqlState::code) {
-                Some(code) => ["28", "3D", "42", "22"].contains(&&code[..2]) || cause.contains("authentication failed"),
-                None => {
-                    let is_tls = self.address.config.get_ssl_mode() == SslMode::Require
-                        && ["certificate", "does not support TLS"].iter().any(|mark| cause.contains(mark));
-                    is_tls || ["invalid configuration", "authentication error"].iter().any(|mark| cause.contains(mark))
-                }
-            };
+            let is_refusal = failures.iter().any(|failure| matches!(failure, Failure::Refused(_)));
+            let mut causes = Vec::from_iter(failures.into_iter().filter_map(|failure| match failure {
+                Failure::Refused(cause) | Failure::Unavailable(cause) => Some(cause),
+                _ => None,
+            }));
+            causes.dedup();
+            let cause = format!("{}: {}", self.name(), causes.join("; "));
             Err(if is_refusal { Failure::Refused(cause) } else { Failure::Unavailable(cause) })
         })
     }

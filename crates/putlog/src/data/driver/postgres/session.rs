@@ -2,9 +2,9 @@ use std::num::NonZeroUsize;
 
 use futures_util::{TryStreamExt, future::join4};
 use lru::LruCache;
-use tokio_postgres::{Client, Config, Error, RowStream, types::Type};
+use tokio_postgres::{Client, Error, RowStream, types::Type};
 
-use super::{cancel, describe, tls::Tls};
+use super::{describe, endpoint::Endpoint};
 use crate::{
     data::{
         driver::{Connection, Failure, Row},
@@ -14,14 +14,15 @@ use crate::{
     tool::BoxFuture,
 };
 
+/// One statement sees one snapshot at any level, and a standby refuses a default of `serializable`.
+pub(super) const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
 const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 /// Longer statements hold long lists of values, and are seldom seen twice.
 const LONGEST_CACHED: usize = 16_384;
 
 pub(super) struct Session {
     client: Client,
-    tls: Tls,
-    pooler: Option<Config>,
+    endpoint: Endpoint,
     /// `None` behind a pooler, where the next transaction may run in a session that has never seen the statement.
     prepared: Option<LruCache<String, tokio_postgres::Statement>>,
     /// What each transaction must set, since the session could not.
@@ -29,12 +30,16 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn direct(client: Client, tls: Tls) -> Self {
-        Self { client, tls, pooler: None, prepared: Some(LruCache::new(CACHED_STATEMENTS)), settings: Vec::new() }
+    pub fn direct(client: Client, endpoint: Endpoint) -> Self {
+        Self { client, endpoint, prepared: Some(LruCache::new(CACHED_STATEMENTS)), settings: Vec::new() }
     }
 
-    pub fn pooled(client: Client, tls: Tls, pooler: Config, settings: Vec<(String, String)>) -> Self {
-        Self { client, tls, pooler: Some(pooler), prepared: None, settings }
+    pub fn pooled(client: Client, endpoint: Endpoint, settings: Vec<(String, String)>) -> Self {
+        Self { client, endpoint, prepared: None, settings }
+    }
+
+    fn failure(&self, error: Error) -> Failure {
+        failure(&error, self.client.is_closed())
     }
 
     async fn prepare(&mut self, sql: &str) -> Result<Option<tokio_postgres::Statement>, Error> {
@@ -52,23 +57,25 @@ impl Session {
         prepared: Option<&tokio_postgres::Statement>,
         sql: &str,
         values: &[Cell],
-    ) -> Result<Vec<Row>, Error> {
-        let stream: RowStream = match prepared {
-            Some(prepared) => self.client.query_raw(prepared, values).await?,
+    ) -> Result<Vec<Row>, Failure> {
+        let bound = match prepared {
+            Some(prepared) => self.client.query_raw(prepared, values).await,
             None => {
-                self.client
-                    .query_typed_raw(sql, values.iter().map(|value| (value, Type::UNKNOWN)).collect::<Vec<_>>())
-                    .await?
+                let values: Vec<_> = values.iter().map(|value| (value, Type::UNKNOWN)).collect();
+                self.client.query_typed_raw(sql, values).await
             }
         };
+        let stream: RowStream = bound.map_err(|error| {
+            if !values.is_empty() && is_about_a_value(&error) { Failure::BadValue } else { self.failure(error) }
+        })?;
         let cells = |row: tokio_postgres::Row| {
             let mut cells = Row::with_capacity(row.len());
             (0..row.len()).try_for_each(|at| row.try_get(at).map(|cell| cells.push(cell))).map(|()| cells)
         };
-        stream.and_then(|row| std::future::ready(cells(row))).try_collect().await
+        stream.and_then(|row| std::future::ready(cells(row))).try_collect().await.map_err(|error| self.failure(error))
     }
 
-    async fn query(&mut self, statement: &Statement) -> Result<Vec<Row>, Error> {
+    async fn query(&mut self, statement: &Statement) -> Result<Vec<Row>, Failure> {
         let settings: Vec<Cell> = self
             .settings
             .iter()
@@ -77,23 +84,24 @@ impl Session {
             .map(|text| text.as_str().into())
             .collect();
         // A role among the settings may be what allows the statement, and the server checks that when it runs, not here.
-        let prepared = self.prepare(&statement.sql).await?;
+        let prepared = self.prepare(&statement.sql).await.map_err(|error| self.failure(error))?;
         if settings.is_empty() {
             return self.rows(prepared.as_ref(), &statement.sql, &statement.values).await;
         }
         let calls: Vec<String> =
             (1..settings.len()).step_by(2).map(|at| format!("set_config(${at}, ${}, true)", at + 1)).collect();
         let set_sql = format!("SELECT {}", calls.join(", "));
-        let set_prepared = self.prepare(&set_sql).await?;
+        let set_prepared = self.prepare(&set_sql).await.map_err(|error| self.failure(error))?;
         // Each request is sent when it is first polled, so all four go out in order, in one round trip. A failure aborts the
         // transaction, and what follows it reads nothing.
         let (begun, set, rows, ended) = join4(
-            self.client.batch_execute("BEGIN READ ONLY"),
+            self.client.batch_execute(&format!("{BEGIN} READ ONLY")),
             self.rows(set_prepared.as_ref(), &set_sql, &settings),
             self.rows(prepared.as_ref(), &statement.sql, &statement.values),
             self.client.batch_execute("ROLLBACK"),
         )
         .await;
+        let [begun, ended] = [begun, ended].map(|result| result.map_err(|error| self.failure(error)));
         begun.and(set).and(rows).and_then(|rows| ended.map(|()| rows))
     }
 }
@@ -104,13 +112,13 @@ impl Connection for Session {
             let was_cached = self.prepared.as_ref().is_some_and(|cache| cache.contains(&statement.sql));
             let mut result = self.query(statement).await;
             // A migration may have changed a type under the prepared statement, which a new one will see.
-            if let (Err(error), Some(cache)) = (&result, &mut self.prepared) {
+            if let (Err(failure), Some(cache)) = (&result, &mut self.prepared) {
                 cache.pop(&statement.sql);
-                if was_cached && matches!(failure(error, self.client.is_closed()), Failure::Sql(_)) {
+                if was_cached && matches!(failure, Failure::Sql(_)) {
                     result = self.query(statement).await;
                 }
             }
-            result.map_err(|error| failure(&error, self.client.is_closed()))
+            result
         })
     }
 
@@ -118,10 +126,8 @@ impl Connection for Session {
         self.client.is_closed()
     }
 
-    fn abandon(self: Box<Self>) {
-        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(cancel::stop(self.client, self.tls, self.pooler));
-        }
+    fn abandon(self: Box<Self>) -> BoxFuture<'static, ()> {
+        Box::pin(self.endpoint.cancel(self.client))
     }
 }
 
@@ -135,13 +141,24 @@ fn failure(error: &Error, is_closed: bool) -> Failure {
             Failure::Sql(cause)
         };
     };
-    let is_binding = reported.where_().is_some_and(|context| context.contains("portal") && context.contains('$'));
     match reported.code().code() {
         "57014" | "55P03" => Failure::Timeout,
-        _ if is_binding => Failure::BadValue,
         code if code.starts_with("57P") || code.starts_with("08") => Failure::Disconnected(cause),
         // Out of resources, or in conflict with a replica's recovery.
         code if code.starts_with("53") || code.starts_with("40") => Failure::Unavailable(cause),
         _ => Failure::Sql(cause),
+    }
+}
+
+/// Whether an error that came before a statement began to run is about one of its values, which it may quote.
+fn is_about_a_value(error: &Error) -> bool {
+    let Some(error) = error.as_db_error() else { return false };
+    match (error.code().code(), error.where_()) {
+        // Out of time, out of resources, or shut down.
+        (code, _) if code.starts_with('5') => false,
+        (_, Some(context)) if context.contains("portal") && context.contains('$') => true,
+        // PostgreSQL 12 does not say so. Its input functions fail with these codes, at no position in the SQL.
+        ("22012", _) => false,
+        (code, _) => error.position().is_none() && (code.starts_with("22") || ["23514", "42601"].contains(&code)),
     }
 }

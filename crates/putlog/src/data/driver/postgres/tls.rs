@@ -12,6 +12,8 @@ use rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
+use tokio::net::TcpStream;
+use tokio_postgres::{config::ChannelBinding, tls::MakeTlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::address::{Address, Checks};
@@ -29,24 +31,27 @@ impl Tls {
                 .and_then(Iterator::collect::<Result<Vec<_>, _>>)
                 .map_err(|cause| unreadable(what, &cause))
         };
-        let usual = std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|path| path.is_file());
-        let trusted = match (address.root_certificate.as_deref(), usual) {
+        let trusted = match &address.root_certificate {
             _ if address.checks == Checks::Nothing => Vec::new(),
-            (Some("system"), _) | (None, None) => rustls_native_certs::load_native_certs().certs,
-            (Some(path), _) => certificates("sslrootcert", path.as_ref())?,
-            (None, Some(path)) => certificates("sslrootcert", &path)?,
+            Some(path) => certificates("sslrootcert", path)?,
+            None => rustls_native_certs::load_native_certs().certs,
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
 
         let provider = Arc::new(crypto::aws_lc_rs::default_provider());
-        let verifier =
-            Verifier { checks: address.checks, roots, trusted, algorithms: provider.signature_verification_algorithms };
+        let verifier = Verifier {
+            checks: address.checks,
+            binds_channel: address.config.get_channel_binding() == ChannelBinding::Require,
+            roots,
+            trusted,
+            algorithms: provider.signature_verification_algorithms,
+        };
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(|cause| unreadable("sslmode", &cause))?;
         let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-        let config = match &address.identity {
+        let mut config = match &address.identity {
             None => builder.with_no_client_auth(),
             Some((certificate, key)) => {
                 let key = PrivateKeyDer::from_pem_file(key).map_err(|cause| unreadable("sslkey", &cause))?;
@@ -55,17 +60,23 @@ impl Tls {
                     .map_err(|cause| unreadable("sslcert", &cause))?
             }
         };
+        // A server requires this of a client that starts with TLS.
+        config.alpn_protocols = vec![b"postgresql".to_vec()];
+        config.enable_sni = address.sends_sni;
         Ok(Self(MakeRustlsConnect::new(config)))
     }
 
-    pub fn connector(&self) -> MakeRustlsConnect {
-        self.0.clone()
+    /// It serves for any kind of stream.
+    pub fn connector(&self, host: &str) -> <MakeRustlsConnect as MakeTlsConnect<TcpStream>>::TlsConnect {
+        let Ok(connector) = MakeTlsConnect::<TcpStream>::make_tls_connect(&mut self.0.clone(), host);
+        connector
     }
 }
 
 #[derive(Debug)]
 struct Verifier {
     checks: Checks,
+    binds_channel: bool,
     roots: RootCertStore,
     trusted: Vec<CertificateDer<'static>>,
     algorithms: WebPkiSupportedAlgorithms,
@@ -121,10 +132,15 @@ impl ServerCertVerifier for Verifier {
 
 impl Verifier {
     /// Where any certificate will do, a signature by it proves nothing, and the old formats that can't be parsed must pass.
+    /// Channel binding, though, rests on the server having the certificate's key.
     fn unless_unchecked(
         &self,
         result: Result<HandshakeSignatureValid, rustls::Error>,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        if self.checks == Checks::Nothing { Ok(HandshakeSignatureValid::assertion()) } else { result }
+        if self.checks == Checks::Nothing && !self.binds_channel {
+            Ok(HandshakeSignatureValid::assertion())
+        } else {
+            result
+        }
     }
 }

@@ -23,7 +23,6 @@ const INDEXES: &str = "
 const FOREIGN_KEYS: &str = "SELECT seq, \"table\", \"from\", \"to\" FROM pragma_foreign_key_list(?1) ORDER BY id, seq";
 
 pub(super) fn read(connection: &Connection) -> Result<Catalog> {
-    let _snapshot = connection.unchecked_transaction()?;
     let listed: Vec<(String, String, bool, Vec<u8>)> =
         connection.prepare(TABLES)?.query_map([], |row| row.try_into())?.collect::<Result<_>>()?;
     let mut catalog = Catalog::default();

@@ -1,0 +1,154 @@
+//! Which statement gets a connection next.
+//!
+//! One connection is the express lane, and the others are the main lane. Any statement may use the main lane, where
+//! callers take turns. The express lane is for statements that are likely to be quick, and one that proves slow gives
+//! way. So neither a busy caller nor a locked table keeps a quick statement waiting.
+
+use std::{
+    collections::HashMap,
+    future::pending,
+    hash::{BuildHasher, RandomState},
+    num::NonZeroUsize,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use lru::LruCache;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+
+use super::Failure;
+use crate::tool::Caller;
+
+/// A statement that runs for longer than this is slow.
+const QUICK: Duration = Duration::from_millis(200);
+const REMEMBERED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+/// A caller with more statements than this for each connection is refused at once.
+const WAITERS_PER_CONNECTION: usize = 64;
+
+/// Who asks for a connection, and for what.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Claim<'a> {
+    /// `None` for Putlog itself.
+    pub caller: Option<&'a Caller>,
+    /// Whether the statement reads one record by its key.
+    pub is_lookup: bool,
+}
+
+pub(super) struct Lanes {
+    connections: usize,
+    all: Permits,
+    /// A caller first takes one of their own permits, so that their backlog stands in nobody else's way.
+    by_caller: Mutex<HashMap<u64, Arc<Permits>>>,
+    /// Each statement that waits for the express lane holds a receiver.
+    express_queue: watch::Sender<()>,
+    /// The statements whose last run was slow, by the hash of their SQL.
+    slow: Mutex<LruCache<u64, ()>>,
+    hasher: RandomState,
+}
+
+struct Permits {
+    main: Arc<Semaphore>,
+    express: Arc<Semaphore>,
+}
+
+/// The right to use one connection.
+pub(super) struct Turn {
+    pub is_express: bool,
+    // The lane's comes first, so that another caller gets it before this caller's next statement asks.
+    _permits: [OwnedSemaphorePermit; 2],
+    _caller: Arc<Permits>,
+}
+
+impl Lanes {
+    pub fn new(connections: usize) -> Self {
+        Self {
+            connections,
+            all: Permits::new(connections),
+            by_caller: Mutex::default(),
+            express_queue: watch::Sender::new(()),
+            slow: Mutex::new(LruCache::sparse(REMEMBERED_STATEMENTS)),
+            hasher: RandomState::new(),
+        }
+    }
+
+    pub async fn turn(&self, claim: Claim<'_>, sql: &str) -> Result<Turn, Failure> {
+        let (own, others) = self.permits_of(claim.caller);
+        if others >= self.connections * WAITERS_PER_CONNECTION {
+            return Err(Failure::Unavailable("too many of one caller's calls are waiting for a connection".to_owned()));
+        }
+        let express = async {
+            if (claim.is_lookup || others == 0) && !self.is_slow(sql) {
+                let _waiting = self.express_queue.subscribe();
+                let permits = acquire(&own.express, &self.all.express).await;
+                // The same statement may have proved slow meanwhile.
+                if !self.is_slow(sql) {
+                    return permits;
+                }
+            }
+            pending().await
+        };
+        let (permits, is_express) = tokio::select! {
+            biased;
+            permits = acquire(&own.main, &self.all.main) => (permits, false),
+            permits = express => (permits, true),
+        };
+        Ok(Turn { is_express, _permits: permits, _caller: own })
+    }
+
+    /// Watches a statement that has just started, and ends when it must give up its turn.
+    pub async fn until_overtaken(&self, sql: &str, is_express: bool) {
+        loop {
+            tokio::time::sleep(QUICK).await;
+            lock(&self.slow).put(self.hasher.hash_one(sql), ());
+            if !is_express {
+                return pending().await;
+            }
+            if self.express_queue.receiver_count() > 0 {
+                return;
+            }
+        }
+    }
+
+    /// Notes how long a statement took to give its rows.
+    pub fn record(&self, sql: &str, time: Duration) {
+        let mut slow = lock(&self.slow);
+        if time < QUICK && !slow.is_empty() {
+            slow.pop(&self.hasher.hash_one(sql));
+        }
+    }
+
+    fn is_slow(&self, sql: &str) -> bool {
+        let hash = self.hasher.hash_one(sql);
+        lock(&self.slow).contains(&hash)
+    }
+
+    /// A caller's own permits, and the number of their statements that wait or run.
+    fn permits_of(&self, caller: Option<&Caller>) -> (Arc<Permits>, usize) {
+        let key = self.hasher.hash_one(caller);
+        let mut by_caller = lock(&self.by_caller);
+        // Callers who have gone quiet are forgotten before the map grows.
+        if by_caller.len() == by_caller.capacity() {
+            by_caller.retain(|_, permits| Arc::strong_count(permits) > 1);
+        }
+        let permits = by_caller.entry(key).or_insert_with(|| Arc::new(Permits::new(self.connections)));
+        let statements = Arc::strong_count(permits) - 1;
+        (permits.clone(), statements)
+    }
+}
+
+impl Permits {
+    fn new(connections: usize) -> Self {
+        let express = usize::from(connections > 1);
+        Self { main: Arc::new(Semaphore::new(connections - express)), express: Arc::new(Semaphore::new(express)) }
+    }
+}
+
+async fn acquire(own: &Arc<Semaphore>, all: &Arc<Semaphore>) -> [OwnedSemaphorePermit; 2] {
+    let one = async |of: &Arc<Semaphore>| of.clone().acquire_owned().await.expect("a lane is never closed");
+    let own = one(own).await;
+    [one(all).await, own]
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

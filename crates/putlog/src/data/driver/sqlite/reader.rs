@@ -1,0 +1,199 @@
+//! Reading one committed version of a file, whatever other programs do to it meanwhile. All of it blocks.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig, ffi};
+
+use super::{
+    file::{File, Stamp},
+    functions,
+};
+use crate::data::driver::Failure;
+
+const CACHED_STATEMENTS: usize = 64;
+/// Reads the file's header alone.
+const HEADER: &str = "PRAGMA schema_version";
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+const FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
+
+pub(super) struct Reader {
+    path: PathBuf,
+    /// How long to keep trying a file that is locked or changing.
+    patience: Duration,
+    /// A flag and not `sqlite3_interrupt`, which does nothing when it comes just before the statement starts.
+    pub is_abandoned: Arc<AtomicBool>,
+    handle: Option<Handle>,
+}
+
+/// A connection, whose caches hold one version of the file.
+struct Handle {
+    connection: Connection,
+    file: File,
+    /// Whether it takes no locks and ignores the `-wal` file.
+    is_immutable: bool,
+    /// The version in its caches, where that is known for sure.
+    stamp: Option<Stamp>,
+}
+
+/// Why one try at reading failed.
+enum Fault {
+    /// Another try may work.
+    Passing(String),
+    Lasting(Failure),
+}
+
+impl Reader {
+    pub fn new(path: PathBuf, patience: Duration) -> Self {
+        Self { path, patience, is_abandoned: Arc::default(), handle: None }
+    }
+
+    /// Runs `work` on the latest commit. It waits here and not in SQLite's busy handler, which can't be interrupted.
+    pub fn read<T>(&mut self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Failure> {
+        let (deadline, mut pause) = (Instant::now() + self.patience, LONGEST_PAUSE / 64);
+        loop {
+            match self.try_read(&work) {
+                Ok(value) => return Ok(value),
+                Err(Fault::Lasting(failure)) => return Err(failure),
+                Err(Fault::Passing(cause)) if Instant::now() > deadline => return Err(Failure::Unavailable(cause)),
+                Err(_) if self.is_abandoned.load(Ordering::Relaxed) => return Err(Failure::Timeout),
+                Err(_) => std::thread::sleep(pause),
+            }
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    fn try_read<T>(&mut self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Fault> {
+        let before = Stamp::of(&self.path)?;
+        // An outdated handle stays open until the end, since its lock keeps the `-wal` file from being deleted.
+        let mut old = self.handle.take();
+        let current = old.take_if(|it| it.stamp == Some(before) && !(it.is_immutable && it.file.has_wal_content()));
+        let is_new = current.is_none();
+        let handle =
+            self.handle.insert(current.map_or_else(|| Handle::open(&self.path, self.is_abandoned.clone()), Ok)?);
+        let (connection, file) = (&handle.connection, &handle.file);
+        handle.stamp = None;
+
+        let _snapshot = connection.unchecked_transaction()?;
+        connection.prepare_cached(HEADER)?.exists([])?;
+        let locked = Stamp::of(&self.path)?;
+        let is_settled = locked.is_settled();
+        let is_as_expected = match (handle.is_immutable, is_new) {
+            (true, _) => locked == before && is_settled,
+            // A writer may have committed before the lock was taken, but nothing is cached yet.
+            (false, true) => locked.inode == before.inode,
+            (false, false) => locked == before,
+        };
+        if !is_as_expected {
+            return Err(Fault::changed());
+        }
+        // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file.
+        let may_change = !handle.is_immutable && file.has_wal_content();
+        let result = if is_new { set_up(connection) } else { Ok(()) };
+        let is_set_up = result.is_ok();
+        let result = result.and_then(|()| work(connection));
+        // A copy starts by emptying the file, which then reads as a database without tables.
+        if (!may_change && Stamp::of(&self.path)? != locked) || (locked.length == 0 && result.is_err()) {
+            return Err(Fault::changed());
+        }
+        handle.stamp = (is_set_up && is_settled).then_some(locked);
+        Ok(result?)
+    }
+}
+
+impl Handle {
+    fn open(path: &Path, is_abandoned: Arc<AtomicBool>) -> Result<Self, Fault> {
+        let file = File::at(path)?;
+        // Reading a file in WAL mode creates its `-wal` and `-shm` files, if they are missing. That fails in a read-only
+        // folder, and locks the application out where they would be another user's.
+        let is_immutable = !file.has_wal_files() && is_in_wal_mode(&file)? && !(file.is_own() && can_read(&file)?);
+        if is_immutable && file.has_wal_content() {
+            return Err(Fault::Passing("the database has a -wal file, but no -shm file to read it by".to_owned()));
+        }
+        #[allow(unused_mut, reason = "only newer versions of rusqlite need it")]
+        let mut connection = connect(&file, is_immutable.then_some("immutable=1"))?;
+        connection.progress_handler(10_000, Some(move || is_abandoned.load(Ordering::Relaxed)))?;
+        Ok(Self { connection, file, is_immutable, stamp: None })
+    }
+}
+
+fn connect(file: &File, parameter: Option<&str>) -> rusqlite::Result<Connection> {
+    let connection = match parameter.zip(url::Url::from_file_path(&file.path).ok()) {
+        Some((parameter, url)) => {
+            Connection::open_with_flags(format!("{url}?{parameter}"), FLAGS | OpenFlags::SQLITE_OPEN_URI)
+        }
+        None => Connection::open_with_flags(&file.path, FLAGS),
+    }?;
+    connection.busy_timeout(Duration::ZERO)?;
+    Ok(connection)
+}
+
+/// This reads the schema, so it waits for the first lock.
+fn set_up(connection: &Connection) -> rusqlite::Result<()> {
+    // Otherwise a dropped column's quoted name reads as a string.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+    // Otherwise a cached statement is compiled again for each bound value.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // The page cache stands in for a memory map, through which a file that shrinks would kill the process.
+    connection.execute_batch("PRAGMA query_only = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = -16384")?;
+    functions::register(connection)
+}
+
+/// WAL mode needs locks, so without them SQLite refuses such a file, before it creates anything.
+fn is_in_wal_mode(file: &File) -> rusqlite::Result<bool> {
+    // Without locks, it would also delete the journal of a file that is still empty.
+    if file.path.metadata().is_ok_and(|file| file.len() == 0) {
+        return Ok(false);
+    }
+    let header = connect(file, Some("nolock=1"))?.query_row(HEADER, [], |_| Ok(()));
+    Ok(header.is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::CannotOpen)))
+}
+
+/// Whether SQLite can create the files that it needs.
+fn can_read(file: &File) -> rusqlite::Result<bool> {
+    let header = connect(file, None)?.query_row(HEADER, [], |_| Ok(()));
+    Ok(!header
+        .is_err_and(|error| matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))))
+}
+
+impl Fault {
+    fn changed() -> Self {
+        Self::Passing("the file kept changing while it was read".to_owned())
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self::Lasting(Failure::Refused(format!("unable to open the database file: {error}")))
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::*;
+        let (code, extended) = error.sqlite_error().map(|error| (error.code, i32::from(error.extended_code))).unzip();
+        let cause = match error {
+            rusqlite::Error::SqlInputError { msg, .. } => msg,
+            error => error.to_string(),
+        };
+        Self::Lasting(match (code, extended) {
+            (_, Some(ffi::SQLITE_READONLY_ROLLBACK)) => Failure::Unavailable(
+                "a writer stopped in the middle of a transaction, which the next writer will roll back".to_owned(),
+            ),
+            // A reader that may not write the `-shm` file waits for a writer to put it in order.
+            (_, Some(ffi::SQLITE_READONLY_RECOVERY | ffi::SQLITE_READONLY_CANTINIT))
+            | (Some(DatabaseBusy | DatabaseLocked), _) => return Self::Passing(cause),
+            (Some(OperationInterrupted), _) => Failure::Timeout,
+            (Some(NotADatabase | DatabaseCorrupt | CannotOpen | PermissionDenied), _) => Failure::Refused(cause),
+            (Some(SystemIoFailure | FileLockingProtocolFailed), _) => Failure::Disconnected(cause),
+            _ => Failure::Sql(cause),
+        })
+    }
+}

@@ -2,7 +2,7 @@ use crate::{
     data::{
         Database, Explained,
         arguments::Filtered,
-        driver::Row,
+        driver::{Claim, Row},
         present::{self, Labels, Presentation},
         query::{Expr, Layout, Outputs, PageLayout, Query, Scan, Select},
         resource::{Context, Fragment, Presenting, Resource, ResourceId, RowPolicy, Viewer},
@@ -20,13 +20,16 @@ pub(in crate::data) struct Session<'a> {
     pub call: &'a Call,
     /// What the row rules that are functions have given, so that each runs once.
     rules: Vec<(ResourceId, Fragment)>,
+    /// What the pool needs to know to share out its connections.
+    pub(super) claim: Claim<'a>,
     /// Where each statement and its plan are noted, if that is wanted.
     pub explained: Option<Vec<Explained>>,
 }
 
 impl<'a> Session<'a> {
     pub(super) fn new(database: &'a Database, viewer: Viewer<'a>, call: &'a Call) -> Self {
-        Self { database, viewer, call, rules: Vec::new(), explained: None }
+        let claim = Claim { caller: Some(&call.caller), is_lookup: false };
+        Self { database, viewer, call, rules: Vec::new(), claim, explained: None }
     }
 
     pub(super) fn compiler(&self) -> Compiler<'_> {
@@ -65,11 +68,11 @@ impl<'a> Session<'a> {
             let plan =
                 Statement { sql: format!("{} {}", database.dialect.explain(), statement.sql), ..statement.clone() };
             let line = |row: &Row| row.iter().filter_map(Cell::as_str).collect::<Vec<_>>().join("  ");
-            let plan = database.pool.run(&plan).await?.iter().map(line).collect();
+            let plan = database.pool.run(&plan, self.claim).await?.iter().map(line).collect();
             let values = statement.values.iter().map(Cell::text).collect();
             explained.push(Explained { sql: statement.sql.clone(), values, plan });
         }
-        Ok(database.pool.run(statement).await?)
+        Ok(database.pool.run(statement, self.claim).await?)
     }
 
     /// Reads a page, and the total that its rows hold. An empty page has no row to hold it, so the first row is read for

@@ -13,6 +13,7 @@ pub(super) async fn run<'a>(
     given: &Given<'a>,
 ) -> Result<Output, Error> {
     let show = arguments::show(session.viewer, resource, tool, given)?;
+    session.claim.is_lookup = true;
     let mut rows = session.run(&show.query).await?;
     let noun = || resource.singular.replace('_', " ");
     match rows.len() {

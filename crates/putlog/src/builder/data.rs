@@ -1,11 +1,11 @@
 //! The builder's methods that concern the database.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use super::Putlog;
 use crate::{
     config::{List, Secret},
-    data::{self, Data, Defaults, Layout, Resource, Settings, Type},
+    data::{self, Configuration, Data, Defaults, Layout, Resource, Settings, Type},
     tool::{Mistake, Registry, SetupError},
 };
 
@@ -82,7 +82,29 @@ impl Putlog {
                 .hint("Set `database` to a SQLite path, a URL or `env:NAME`.")
                 .into()));
         };
-        let settings = Settings {
+        // A path in the file starts at the file, so that it means the same from wherever a client starts the server.
+        let file = self.file.as_ref().filter(|_| !self.overrides_database && !database.is_variable());
+        let folder = file.and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
+        self.checked(data::connect(database, folder, Arc::new(self.clone())).await)
+    }
+
+    /// Makes the registry, on a database that is already connected.
+    pub fn build_on(&self, data: &Data) -> Result<Registry, SetupError> {
+        self.registry(Some(Arc::new(data.clone())))
+    }
+
+    pub(super) fn has_data(&self) -> bool {
+        self.database.is_some() || self.everything || !self.resources.is_empty()
+    }
+}
+
+impl Configuration for Putlog {
+    fn schemas(&self) -> &[String] {
+        &self.schemas
+    }
+
+    fn settings(&self) -> Settings<'_> {
+        Settings {
             everything: self.everything,
             layout: self.layout,
             caller: &self.caller,
@@ -95,19 +117,10 @@ impl Putlog {
             #[cfg(not(feature = "mcp"))]
             token_holders: Vec::new(),
             rewrites: self.rewrites.clone(),
-        };
-        // A path in the file starts at the file, so that it means the same from wherever a client starts the server.
-        let file = self.file.as_ref().filter(|_| !self.overrides_database && !database.is_variable());
-        let folder = file.and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
-        self.checked(data::connect(database, folder, &self.schemas, &settings).await)
+        }
     }
 
-    /// Makes the registry, on a database that is already connected.
-    pub fn build_on(&self, data: &Data) -> Result<Registry, SetupError> {
-        self.registry(Some(std::sync::Arc::new(data.clone())))
-    }
-
-    pub(super) fn has_data(&self) -> bool {
-        self.database.is_some() || self.everything || !self.resources.is_empty()
+    fn locate(&self, mistakes: Vec<Mistake>) -> SetupError {
+        self.located(SetupError::Mistakes(mistakes))
     }
 }

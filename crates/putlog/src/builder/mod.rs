@@ -108,6 +108,10 @@ impl Putlog {
             Err(SetupError::Mistakes(more)) => SetupError::Mistakes([self.mistakes.clone(), more].concat()),
             _ => SetupError::Mistakes(self.mistakes.clone()),
         };
-        Err(self.file.iter().fold(error, |error, file| file.locate(error)))
+        Err(self.located(error))
+    }
+
+    fn located(&self, error: SetupError) -> SetupError {
+        self.file.iter().fold(error, |error, file| file.locate(error))
     }
 }

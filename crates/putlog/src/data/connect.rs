@@ -7,24 +7,43 @@ use futures_util::{StreamExt, stream};
 use super::{
     Data, Database, advice,
     catalog::names,
-    driver::{self, Driver, Failure, Pool},
+    driver::{self, Driver, Failure, Introspected, Pool},
+    live::Live,
     resource::{self, Check, Loaded, Viewer},
     settings::Settings,
     sql::Compiler,
-    tools,
 };
 use crate::{
     config::Secret,
     tool::{Caller, Limits, Mistake, SetupError, suggest},
 };
 
+/// What the operator wrote. It is kept, to be checked again when the schema changes.
+pub(crate) trait Configuration: Send + Sync {
+    fn schemas(&self) -> &[String];
+
+    fn settings(&self) -> Settings<'_>;
+
+    /// Shows each mistake at its line.
+    fn locate(&self, mistakes: Vec<Mistake>) -> SetupError;
+}
+
+/// Why settings don't fit a catalog.
+#[derive(PartialEq)]
+pub(super) struct Misfit {
+    pub mistakes: Vec<Mistake>,
+    /// Whether the database refuses some of the operator's SQL. Inside a statement, that SQL could take a name which it
+    /// has lost from an outer query, and so let the wrong rows through.
+    pub is_in_sql: bool,
+}
+
 /// A relative path in `database` starts at `folder`.
 pub(crate) async fn connect(
     database: &Secret,
     folder: &Path,
-    schemas: &[String],
-    settings: &Settings<'_>,
+    configuration: Arc<dyn Configuration>,
 ) -> Result<Data, SetupError> {
+    let settings = configuration.settings();
     SetupError::unless_empty(settings.limits.mistakes())?;
     let opened = database.reveal().and_then(|database| driver::open(&database, folder, settings.limits));
     let driver: Arc<dyn Driver> = opened.map_err(|mistake| mistake.at(["database"]))?.into();
@@ -32,10 +51,26 @@ pub(crate) async fn connect(
     for inflect in [names::plural, names::singular] {
         tokio::task::spawn_blocking(move || inflect("table"));
     }
-    let pool = Pool::new(driver.clone(), settings.limits);
-    let (mut catalog, dialect) = driver.introspect(&pool, schemas).await?;
-    catalog.mark_copies_of_secrets();
+    let probe = Arc::new(Pool::new(driver.clone(), &Limits { connections: 1, ..settings.limits.clone() }));
+    let pool = Arc::new(Pool::new(driver, settings.limits));
+    let introspected = read_catalog(&pool, configuration.schemas()).await?;
+    let database = check(pool, introspected, &settings).await?;
+    let database = database.map_err(|misfit| SetupError::Mistakes(misfit.mistakes))?;
+    Ok(Data { live: Live::new(configuration, database), probe })
+}
 
+pub(super) async fn read_catalog(pool: &Pool, schemas: &[String]) -> Result<Introspected, Failure> {
+    let (mut catalog, dialect) = pool.driver.introspect(pool, schemas).await?;
+    catalog.mark_copies_of_secrets();
+    Ok((catalog, dialect))
+}
+
+/// Checks the settings against a catalog, and their SQL against the database.
+pub(super) async fn check(
+    pool: Arc<Pool>,
+    (catalog, dialect): Introspected,
+    settings: &Settings<'_>,
+) -> Result<Result<Arc<Database>, Misfit>, SetupError> {
     let Loaded { mut model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.syntax());
     model.has_loose_types = dialect.has_loose_types();
     if !dialect.has_row_security() && !settings.row_security.is_empty() {
@@ -43,16 +78,19 @@ pub(crate) async fn connect(
             Mistake::new("only PostgreSQL has row-level security").hint("Use `rows` instead.").at(["row_security"]),
         );
     }
-    let probe = Pool::new(driver.clone(), &Limits { connections: 1, ..settings.limits.clone() });
     let warnings = advice::of_settings(settings);
-    let database = Arc::new(Database { driver, pool, probe, warnings, dialect, catalog, model });
+    let database = Arc::new(Database { driver: pool.driver.clone(), pool, warnings, dialect, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
+    let before_sql = mistakes.len();
     for outcome in outcomes {
         mistakes.extend(outcome?);
     }
-    SetupError::unless_empty(mistakes)?;
-    Ok(Data { tools: tools::all(&database).into_iter().map(Arc::new).collect(), database })
+    Ok(if mistakes.is_empty() {
+        Ok(database)
+    } else {
+        Err(Misfit { is_in_sql: mistakes.len() > before_sql, mistakes })
+    })
 }
 
 /// Has the database judge a piece of the operator's SQL alone, so that it can never capture a name from an outer query.

@@ -8,6 +8,7 @@ mod catalog;
 mod connect;
 mod driver;
 mod known;
+mod live;
 mod overview;
 mod present;
 mod query;
@@ -21,7 +22,7 @@ mod value;
 use std::{sync::Arc, time::Duration};
 
 pub use advice::{Advice, Draft, Warning};
-pub(crate) use connect::connect;
+pub(crate) use connect::{Configuration, connect};
 pub use known::{KnownColumn, KnownLink, KnownResource, KnownTarget};
 pub use overview::{LeftOut, Overview, ResourceOverview};
 pub(crate) use settings::Settings;
@@ -36,15 +37,15 @@ use crate::tool::{Call, Code, Error, Offer, Output, SetupError, Source, Tool};
 /// A connected database and its tools, from [`Putlog::connect`](crate::Putlog::connect). Clones share the connections.
 #[derive(Clone)]
 pub struct Data {
-    database: Arc<Database>,
-    tools: Arc<[Arc<tools::DataTool>]>,
+    live: Arc<live::Live>,
+    /// A connection for [`Data::answers`] alone, so that a busy database is not taken for one that is down.
+    probe: Arc<driver::Pool>,
 }
 
+/// A database, with its schema as it was last read.
 struct Database {
     driver: Arc<dyn driver::Driver>,
-    pool: driver::Pool,
-    /// A connection for [`Data::answers`] alone, so that a busy database is not taken for one that is down.
-    probe: driver::Pool,
+    pool: Arc<driver::Pool>,
     /// What is amiss in the settings themselves.
     warnings: Vec<Warning>,
     dialect: Box<dyn sql::Dialect>,
@@ -65,31 +66,38 @@ pub struct Explained {
 }
 
 impl Data {
-    /// Whether the database answers a statement within two seconds. The first use opens one more connection.
+    /// Whether the database answers a statement within two seconds, and the settings are not known to be at odds with
+    /// its schema. The first use opens one more connection.
     pub async fn answers(&self) -> bool {
-        let statement = "SELECT 1".into();
-        matches!(tokio::time::timeout(Duration::from_secs(2), self.database.probe.run(&statement)).await, Ok(Ok(_)))
+        let answers = async {
+            self.probe.run(&"SELECT 1".into(), driver::Claim::default()).await.is_ok()
+                && (self.live.current().misfit.is_none() || self.live.renewed().await.misfit.is_none())
+        };
+        tokio::time::timeout(Duration::from_secs(2), answers).await.unwrap_or(false)
+    }
+
+    fn database(&self) -> Arc<Database> {
+        self.live.current().version.database.clone()
     }
 
     /// Runs a call, and gives its statements beside its result. This is for the operator: it shows the rules' SQL, and
     /// passes by the registry's rate limit and audit record.
     pub async fn explain(&self, call: &Call) -> (Vec<Explained>, Result<Output, Error>) {
-        let is_called = |tool: &&Arc<tools::DataTool>| {
-            tool.name() == call.tool && tool.offer(&call.caller, call.surface) != Offer::Withheld
-        };
-        let Some(tool) = self.tools.iter().find(is_called) else {
+        let version = &self.live.current().version;
+        let is_offered = |tool: &&tools::DataTool| tool.offer(&call.caller, call.surface) != Offer::Withheld;
+        let Some(tool) = version.tools.get(&call.tool).filter(is_offered) else {
             return (Vec::new(), Err(Error::new(Code::UnknownTool, "This caller has no data tool of that name.")));
         };
         let mut session = tool.session(call);
         session.explained = Some(Vec::new());
-        let result = tokio::time::timeout(self.database.model.limits.timeout(), tool.run(&mut session)).await;
+        let result = tokio::time::timeout(version.database.model.limits.timeout(), tool.run(&mut session)).await;
         (session.explained.unwrap_or_default(), result.unwrap_or_else(|_| Err(Error::timeout())))
     }
 }
 
 impl Source for Data {
     fn tools(&self) -> Result<Vec<Arc<dyn Tool>>, SetupError> {
-        Ok(self.tools.iter().map(|tool| tool.clone() as Arc<dyn Tool>).collect())
+        Ok(self.live.tools())
     }
 
     fn instructions(&self) -> Option<String> {

@@ -49,7 +49,7 @@ impl LeftOut {
 impl Data {
     /// What is served, and what was left out.
     pub fn overview(&self) -> Overview {
-        let database = &self.database;
+        let database = self.database();
         let resources = database.model.listed().map(|resource| {
             let (list, show) = (resource.listing.tool.as_ref(), resource.showing.tool.as_ref());
             let tools =

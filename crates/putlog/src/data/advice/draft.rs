@@ -31,7 +31,7 @@ impl Data {
     /// Writes the configuration that serves these tables; or, with none, the ones that
     /// [`Putlog::everything`](crate::Putlog::everything) serves.
     pub async fn draft(&self, tables: &[String]) -> Result<Draft, SetupError> {
-        let database = &*self.database;
+        let database = &*self.database();
         let model = if tables.is_empty() { load(database, [])? } else { only(database, tables)? };
         let resources = model.listed().count();
         if resources == 0 {

@@ -41,7 +41,7 @@ impl Warning {
 impl Data {
     /// Looks for missing indexes, a login with too much power, and columns that the configuration does not mention.
     pub async fn advise(&self) -> Result<Advice, SetupError> {
-        let database = &*self.database;
+        let database = &*self.database();
         let mut warnings = login::warnings(database).await?;
         warnings.extend(database.warnings.iter().cloned());
         warnings.extend(exposure::secrets(database));

@@ -76,7 +76,8 @@ pub struct KnownTarget {
 impl Data {
     /// The resources, columns and links that this caller may know of, and no others.
     pub fn known_to(&self, caller: &Caller) -> Vec<KnownResource> {
-        let viewer = Viewer { model: &self.database.model, caller };
+        let database = self.database();
+        let viewer = Viewer { model: &database.model, caller };
         let usable = viewer.model.listed().filter(|resource| viewer.has_tool(resource));
         let mut known: Vec<KnownResource> = usable.map(|resource| in_full(viewer, resource)).collect();
         let targets = known.iter().flat_map(|resource| &resource.links).flat_map(|link| &link.targets);

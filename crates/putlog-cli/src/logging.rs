@@ -1,5 +1,3 @@
-use std::io;
-
 use clap::{Args, ValueEnum};
 use putlog::tool::Object;
 use serde_json::json;
@@ -15,7 +13,7 @@ use tracing_subscriber::{
     layer::SubscriberExt,
 };
 
-use crate::{metrics::Metrics, output};
+use crate::{metrics::Metrics, output, stderr};
 
 /// The target of the library's audit records.
 const AUDIT: &str = "putlog::audit";
@@ -63,6 +61,19 @@ enum Format {
 }
 
 impl Logging {
+    /// Starts the log of a server, which never waits for its reader.
+    pub fn start_for_server(&self, metrics: Metrics) {
+        let format = self.log_format;
+        stderr::queue(move |lines| {
+            let message = format!("{lines} lines of the log were dropped, since standard error was not being read");
+            match format {
+                Format::Json => json_line("WARN", &message, Object::from_iter([("dropped".to_owned(), lines.into())])),
+                Format::Text => format!("{}  WARN putlog: {message}", timestamp()),
+            }
+        });
+        self.start(Some(metrics));
+    }
+
     /// Starts the log, and feeds `metrics` with the audit records whatever the level.
     pub fn start(&self, metrics: Option<Metrics>) {
         let level = match self.log_level {
@@ -73,7 +84,7 @@ impl Logging {
             Level::Debug => LevelFilter::DEBUG,
             Level::Trace => LevelFilter::TRACE,
         };
-        let log = fmt::layer().with_writer(io::stderr).with_ansi(false).log_internal_errors(false);
+        let log = fmt::layer().with_writer(stderr::writer).with_ansi(false).log_internal_errors(false);
         let log = if self.is_json() { log.json().flatten_event(true).boxed() } else { log.boxed() };
         // Dependencies log whole requests and bound values, so no level lets them through.
         let log = log.with_filter(Targets::new().with_target("putlog", level));
@@ -88,10 +99,18 @@ impl Logging {
 
     /// Writes one line of the JSON log, whatever the level.
     pub fn announce(&self, level: &str, message: &str, fields: Object) {
-        let mut timestamp = String::new();
-        SystemTime.format_time(&mut Writer::new(&mut timestamp)).ok();
-        let mut line = json!({ "timestamp": timestamp, "level": level, "message": message, "target": "putlog" });
-        fields.into_iter().for_each(|(name, value)| line[name] = value);
-        output::note(&line.to_string());
+        output::note(&json_line(level, message, fields));
     }
+}
+
+fn json_line(level: &str, message: &str, fields: Object) -> String {
+    let mut line = json!({ "timestamp": timestamp(), "level": level, "message": message, "target": "putlog" });
+    fields.into_iter().for_each(|(name, value)| line[name] = value);
+    line.to_string()
+}
+
+fn timestamp() -> String {
+    let mut timestamp = String::new();
+    SystemTime.format_time(&mut Writer::new(&mut timestamp)).ok();
+    timestamp
 }

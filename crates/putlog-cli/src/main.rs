@@ -14,6 +14,7 @@ mod metrics;
 mod output;
 mod serve;
 mod settings;
+mod stderr;
 mod tools;
 
 use std::process::ExitCode;
@@ -63,7 +64,9 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    outcome.map_or_else(|failure| failure.report(&logging), |()| ExitCode::SUCCESS)
+    let status = outcome.map_or_else(|failure| failure.report(&logging), |()| ExitCode::SUCCESS);
+    stderr::drain();
+    status
 }
 
 async fn run(command: Command, logging: &Logging) -> Result<(), Failure> {

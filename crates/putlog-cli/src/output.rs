@@ -19,7 +19,7 @@ pub fn print_json(value: &Value) -> io::Result<()> {
 
 /// Writes to standard error, where a failure to write has nowhere left to be reported.
 pub fn note(text: &str) {
-    io::stderr().write_all(format!("{}\n", printable(text)).as_bytes()).ok();
+    crate::stderr::writer().write_all(format!("{}\n", printable(text)).as_bytes()).ok();
 }
 
 /// Escapes control characters other than the line feed, so that a name from a database can't command the terminal.

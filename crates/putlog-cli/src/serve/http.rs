@@ -1,14 +1,11 @@
 //! The routes of a server.
 
-use std::io;
-
 use axum::{
     Json, Router,
     extract::State,
     http::{StatusCode, header, request::Parts},
     response::IntoResponse,
     routing::get,
-    serve::ListenerExt,
 };
 use putlog::{
     Registry, Surface,
@@ -17,7 +14,7 @@ use putlog::{
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use super::health::Health;
+use super::{connections, health::Health};
 use crate::{console::Console, metrics::Metrics};
 
 pub const MCP_PATH: &str = "/mcp";
@@ -36,7 +33,7 @@ pub struct Site {
 
 impl Site {
     /// Serves until `stop`, and then until the requests in flight are answered.
-    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
         let routes = Router::new()
             .merge(putlog::mcp::router_at(MCP_PATH, self.registry.clone(), self.gate.clone()))
             .merge(self.console.router())
@@ -44,8 +41,7 @@ impl Site {
             .route("/metrics", get(metrics))
             .fallback((StatusCode::NOT_FOUND, "Not found. The console is at /, and MCP at /mcp.\n"))
             .with_state(self);
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        axum::serve(listener, routes.into_make_service()).with_graceful_shutdown(stop).await
+        connections::serve(listener, routes, stop).await
     }
 }
 

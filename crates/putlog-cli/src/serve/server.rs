@@ -73,7 +73,7 @@ impl<'a> Server<'a> {
         logging: &'a Logging,
     ) -> Result<(), Failure> {
         let metrics = Metrics::default();
-        logging.start(Some(metrics.clone()));
+        logging.start_for_server(metrics.clone());
         let (mut stop, reload) = signals::listen()?;
         let draft = Draft::read(setup, !transport.stdio)?;
         let (gate, credential) = draft.gate.clone().unzip();
@@ -128,7 +128,8 @@ impl<'a> Server<'a> {
         let listener = transport.bind().await?;
         let base = local_url(listener.local_addr()?);
         self.report.listening(&format!("{base}{MCP_PATH}"), &site.console.link(&base, &credential), &credential);
-        Ok(site.serve(listener, stop).await?)
+        site.serve(listener, stop).await;
+        Ok(())
     }
 
     /// Puts a draft in force: all of it, or none.

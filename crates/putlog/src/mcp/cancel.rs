@@ -6,19 +6,16 @@
 use std::sync::Arc;
 
 use axum::{
-    body::{Body, to_bytes},
+    body::Bytes,
     extract::Request,
-    http::{HeaderMap, HeaderValue, StatusCode},
+    http::{HeaderMap, HeaderValue, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::broadcast;
 
-use crate::{
-    auth::random_token,
-    tool::{Caller, Limits},
-};
+use crate::{auth::random_token, tool::Caller};
 
 const SESSION: &str = "mcp-session-id";
 
@@ -57,18 +54,19 @@ impl Cancellations {
     }
 
     /// Has `serve` answer the request, unless a cancellation for it comes first.
-    pub async fn around<F>(&self, request: Request, caller: Arc<Caller>, serve: impl FnOnce(Request) -> F) -> Response
+    pub async fn around<F>(
+        &self,
+        request: Request<Bytes>,
+        caller: Arc<Caller>,
+        serve: impl FnOnce(Request<Bytes>) -> F,
+    ) -> Response
     where
         F: Future<Output = Response>,
     {
-        let (head, body) = request.into_parts();
-        let Ok(body) = to_bytes(body, Limits::REQUEST_BYTES).await else {
-            return (StatusCode::PAYLOAD_TOO_LARGE, "A request is at most 1 MiB.\n").into_response();
-        };
         // The SDK answers a message that can't be read.
-        let message: Message = serde_json::from_slice(&body).unwrap_or_default();
-        let session = head.headers.get(SESSION).cloned();
-        let answer = serve(Request::from_parts(head, Body::from(body)));
+        let message: Message = serde_json::from_slice(request.body()).unwrap_or_default();
+        let session = request.headers().get(SESSION).cloned();
+        let answer = serve(request);
         match message.method.as_str() {
             "initialize" => ([(SESSION, random_token())], answer.await).into_response(),
             "notifications/cancelled" => {
@@ -78,7 +76,10 @@ impl Cancellations {
             }
             "tools/call" => tokio::select! {
                 biased;
-                () = self.of(Target { id: message.id, session, caller }) => StatusCode::ACCEPTED.into_response(),
+                // MCP wants JSON or a stream for every request, and no reply to one that was cancelled.
+                () = self.of(Target { id: message.id, session, caller }) => {
+                    [(CONTENT_TYPE, "text/event-stream")].into_response()
+                }
                 response = answer => response,
             },
             _ => answer.await,

@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    body::Body,
+    body::{Body, Bytes, to_bytes},
     extract::Request,
-    http::{HeaderValue, header::ACCEPT, request::Parts},
+    http::{HeaderValue, StatusCode, header::ACCEPT, request::Parts},
     response::{IntoResponse, Response},
     routing::{MethodRouter, any},
 };
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     auth::Gate,
-    tool::{Caller, Limits, Registry},
+    tool::{Caller, Limits, Registry, size::has_too_many_values},
 };
 
 /// The MCP endpoint, to be nested under any prefix of a router with any state.
@@ -106,13 +106,25 @@ impl Endpoint {
         if head.headers.get(ACCEPT).is_none_or(|accept| accept == "*/*" || accept == "application/json") {
             head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         }
-        let request = Request::from_parts(head, body);
+        let request = match read(body).await {
+            Ok(body) => Request::from_parts(head, body),
+            Err(refusal) => return refusal.into_response(),
+        };
         // Boxed, since each layer on the way copies this future, and the SDK's is large.
-        let serve = |request| async { Box::pin(self.sdk.handle(request)).await.map(Body::new) };
+        let serve =
+            |request: Request<Bytes>| async { Box::pin(self.sdk.handle(request.map(Body::from))).await.map(Body::new) };
         if Cancellations::apply_to(request.headers()) {
             Box::pin(self.cancellations.around(request, caller, serve)).await
         } else {
             serve(request).await
         }
     }
+}
+
+async fn read(body: Body) -> Result<Bytes, (StatusCode, String)> {
+    let body = to_bytes(body, Limits::REQUEST_BYTES).await.ok().filter(|body| !has_too_many_values(body));
+    body.ok_or_else(|| {
+        let values = Limits::REQUEST_VALUES;
+        (StatusCode::PAYLOAD_TOO_LARGE, format!("A request must arrive whole, in at most 1 MiB and {values} values.\n"))
+    })
 }

@@ -1,5 +1,7 @@
 use std::{io, sync::Arc};
 
+use axum::body::Bytes;
+use futures_util::TryStreamExt;
 use rmcp::{
     RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
@@ -10,9 +12,10 @@ use tokio::{
     io::{AsyncRead, AsyncWrite},
     sync::watch,
 };
+use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::handler::{Admitted, Handler};
-use crate::tool::{Caller, Limits, Registry};
+use crate::tool::{Caller, Limits, Registry, size::ValueCount};
 
 /// Serves one caller on standard input and output. It returns when the input has closed and the calls in flight
 /// are answered. Nothing else in the program may write to standard output.
@@ -35,7 +38,7 @@ pub async fn streams(
     output: impl AsyncWrite + Send + Unpin + 'static,
 ) -> io::Result<()> {
     let session = Session {
-        lines: AsyncRwTransport::new_server(input, output).with_max_line_length(Limits::REQUEST_BYTES),
+        lines: AsyncRwTransport::new_server(limit_values(input), output).with_max_line_length(Limits::REQUEST_BYTES),
         caller: Admitted(Arc::new(caller)),
         in_flight: watch::Sender::new(()),
         has_ended: false,
@@ -49,6 +52,23 @@ pub async fn streams(
         }
         Err(cause) => Err(io::Error::other(cause.to_string())),
     }
+}
+
+/// Pads a line that holds too many values until it is too long as well, so that the SDK refuses it unparsed.
+fn limit_values(input: impl AsyncRead + Unpin) -> impl AsyncRead + Unpin {
+    let mut count = ValueCount::default();
+    StreamReader::new(ReaderStream::new(input).map_ok(move |chunk| {
+        let mut padded = Vec::with_capacity(chunk.len());
+        for byte in chunk {
+            padded.push(byte);
+            if byte == b'\n' {
+                count = ValueCount::default();
+            } else if count.overflows_at(byte) {
+                padded.resize(padded.len() + Limits::REQUEST_BYTES, b' ');
+            }
+        }
+        Bytes::from(padded)
+    }))
 }
 
 /// Puts the caller on each request, and holds back the end of the input until every request is done with,

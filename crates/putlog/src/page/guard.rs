@@ -1,6 +1,8 @@
 //! What stands in front of an action's route.
 
 use axum::{extract::Request, http::request::Parts, middleware::Next, response::Response};
+use indexmap::IndexMap;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{
@@ -67,7 +69,7 @@ fn argument_names(route: &Route, head: &Parts, body: &[u8]) -> Object {
     names.extend(encoded(head.uri.query().unwrap_or_default().as_bytes()));
     match route.body {
         Some(Encoding::Json) => {
-            names.extend(serde_json::from_slice::<Object>(body).unwrap_or_default().keys().cloned())
+            names.extend(serde_json::from_slice::<IndexMap<String, IgnoredAny>>(body).unwrap_or_default().into_keys())
         }
         Some(Encoding::Form) => names.extend(encoded(body)),
         None => {}

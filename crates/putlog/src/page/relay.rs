@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     action::{Envelope, Status},
-    tool::{Audit, Call, Caller, Code, Error, Object, Output, Surface},
+    tool::{Audit, Call, Caller, Code, Error, Limits, Object, Output, Surface, size::has_too_many_values},
 };
 
 pub(super) async fn call(State(site): State<Arc<Site>>, request: Request) -> Response {
@@ -52,6 +52,10 @@ async fn caller(site: &Site, head: &Parts) -> Result<Caller, Refusal> {
 }
 
 fn arguments(head: &Parts, body: &[u8]) -> Result<Object, Refusal> {
+    if has_too_many_values(body) {
+        let message = format!("The arguments may hold at most {} values.", Limits::REQUEST_VALUES);
+        return Err((StatusCode::PAYLOAD_TOO_LARGE, Error::invalid(message)));
+    }
     // No form can send this type, which also stops forgery from a browser that says nothing of origins.
     let is_json = head.headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
     let arguments = serde_json::from_slice(body).ok().filter(|_| is_json);

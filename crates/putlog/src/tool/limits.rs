@@ -38,6 +38,8 @@ impl Default for Limits {
 impl Limits {
     /// The size of a request, on every surface.
     pub const REQUEST_BYTES: usize = 1 << 20;
+    /// The JSON values in a call over MCP or from a page, at any depth.
+    pub const REQUEST_VALUES: usize = 25_000;
 
     pub(crate) fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout_ms.into())

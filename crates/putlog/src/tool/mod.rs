@@ -13,6 +13,8 @@ mod limits;
 mod mistake;
 mod registry;
 pub(crate) mod schema;
+#[cfg(any(feature = "mcp", feature = "page"))]
+pub(crate) mod size;
 
 use std::{future::Future, pin::Pin, sync::Arc, time::Duration};
 

@@ -1,0 +1,72 @@
+//! Standard error. A server writes to it through a queue, so that a reader who stops does not stop the server.
+
+use std::{
+    io::{self, Write},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder};
+use tracing_subscriber::fmt::writer::EitherWriter;
+
+const QUEUED_LINES: usize = 4096;
+/// How long an exit waits for the reader.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+static QUEUE: OnceLock<NonBlocking> = OnceLock::new();
+/// Whether the empty line that marks the end has come out of the queue.
+static IS_DRAINED: AtomicBool = AtomicBool::new(false);
+
+pub fn writer() -> impl Write {
+    QUEUE.get().cloned().map_or_else(|| EitherWriter::A(io::stderr()), EitherWriter::B)
+}
+
+/// Queues whatever is written from now on. `notice` words the number of lines that found the queue full.
+pub fn queue(notice: impl Fn(usize) -> String + Send + 'static) {
+    QUEUE.get_or_init(|| {
+        let (queue, guard) =
+            NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LINES).finish(Outlet { notice, told: 0 });
+        // On a full queue, the guard would print to standard output, which may be MCP's. `drain` does its job.
+        std::mem::forget(guard);
+        queue
+    });
+}
+
+/// Waits a little for the queue to be written.
+pub fn drain() {
+    let (Some(mut queue), start) = (QUEUE.get().cloned(), Instant::now()) else { return };
+    while !IS_DRAINED.load(Ordering::Relaxed) && start.elapsed() < PATIENCE {
+        queue.write_all(b"").ok();
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// The far end of the queue.
+struct Outlet<F> {
+    notice: F,
+    /// The dropped lines that it has told of.
+    told: usize,
+}
+
+impl<F: Fn(usize) -> String> Write for Outlet<F> {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.write_all(line).map(|()| line.len())
+    }
+
+    fn write_all(&mut self, line: &[u8]) -> io::Result<()> {
+        if line.is_empty() {
+            IS_DRAINED.store(true, Ordering::Relaxed);
+        }
+        io::stderr().write_all(line)?;
+        let dropped = QUEUE.get().map_or(0, |queue| queue.error_counter().dropped_lines());
+        let untold = dropped - std::mem::replace(&mut self.told, dropped);
+        if untold > 0 { io::stderr().write_all(((self.notice)(untold) + "\n").as_bytes()) } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,5 +1,6 @@
 //! `putlog serve`, and the running server that `putlog demo` shares.
 
+mod connections;
 mod health;
 mod http;
 mod listen;
@@ -63,7 +64,8 @@ impl Setup for Serve {
             return Ok((Putlog::new().gate_with(|_| async { Some(Caller::anonymous()) })?, Credential::None));
         }
         if settings.has_auth() {
-            return Ok((settings.gate()?, Credential::Configured));
+            let credential = if settings.has_tokens() { Credential::Configured } else { Credential::OAuth };
+            return Ok((settings.gate()?, credential));
         }
         let (token, credential) = match std::env::var_os(TOKEN_VARIABLE).filter(|token| !token.is_empty()) {
             Some(_) => (format!("env:{TOKEN_VARIABLE}"), Credential::Environment),

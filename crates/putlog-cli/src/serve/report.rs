@@ -54,6 +54,7 @@ impl Report<'_> {
             Credential::Known(token) => {
                 format!("{token}\n       (new at each start; set {TOKEN_VARIABLE} to keep one)")
             }
+            Credential::OAuth => "none; each client signs in with the OAuth issuer".to_owned(),
             Credential::Environment => format!("the one in {TOKEN_VARIABLE}"),
             Credential::Configured => {
                 "one of [[auth.tokens]], in place of TOKEN below; with OAuth, drop the header".to_owned()

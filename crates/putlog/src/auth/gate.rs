@@ -90,8 +90,11 @@ impl Gate {
 
         let gate = self.clone();
         let metadata = get(move |request: HeaderMap| async move {
-            let metadata = gate.current.load().callers.oauth().map(|oauth| Json(oauth.metadata()));
-            (gate.cors(&request), metadata.ok_or(StatusCode::NOT_FOUND))
+            let metadata = match gate.current.load_full().callers.oauth() {
+                Some(oauth) => Ok(Json(oauth.metadata().await)),
+                None => Err(StatusCode::NOT_FOUND),
+            };
+            (gate.cors(&request), metadata)
         });
         let rules = self.current.load();
         let mut paths = vec![path, rules.callers.resource().map_or(path, |url| url.path().trim_end_matches('/'))];

@@ -34,6 +34,8 @@ pub(super) struct Keys {
     issuer: Url,
     jwks_uri: Option<Url>,
     client: reqwest::Client,
+    /// The issuer as its own metadata spells it.
+    spelling: ArcSwapOption<String>,
     /// The keys in hand, and when they must be fetched again.
     held: ArcSwapOption<(Arc<KeySet>, Instant)>,
     /// When the last fetch began. Whoever holds the lock is fetching.
@@ -51,7 +53,22 @@ impl Keys {
         let client = reqwest::Client::builder();
         let client = if is_local { client.no_proxy() } else { client.https_only(true) };
         let client = client.build().map_err(|cause| Mistake::new(format!("can't set up TLS: {}", explain(&cause))))?;
-        Ok(Arc::new(Self { issuer, jwks_uri, client, held: Default::default(), last_try: Mutex::default() }))
+        Ok(Arc::new(Self {
+            issuer,
+            jwks_uri,
+            client,
+            spelling: Default::default(),
+            held: Default::default(),
+            last_try: Mutex::default(),
+        }))
+    }
+
+    /// `None` for an issuer without metadata, and for one that has never answered.
+    pub async fn issuer_spelling(self: &Arc<Self>) -> Option<String> {
+        if self.jwks_uri.is_none() && self.spelling.load().is_none() {
+            self.renewed().await;
+        }
+        self.spelling.load().as_deref().cloned()
     }
 
     /// The keys in hand, unless they are due for renewal.
@@ -118,6 +135,7 @@ impl Keys {
             match self.get(&place).await {
                 Ok(metadata) => match (metadata["issuer"].as_str(), metadata["jwks_uri"].as_str()) {
                     (Some(issuer), Some(url)) if issuer.trim_end_matches('/') == format!("{origin}{path}") => {
+                        self.spelling.store(Some(Arc::new(issuer.to_owned())));
                         return Ok(url.to_owned());
                     }
                     _ => faults.push(format!("{place} names another issuer, or no `jwks_uri`")),

@@ -105,7 +105,13 @@ impl OAuth {
 
     pub(super) fn has_scopes(&self, claims: &Value) -> bool {
         let granted = [names(claims, "scope"), names(claims, "scp")].concat();
-        self.scopes.iter().all(|scope| granted.contains(&scope.as_str()))
+        // Entra ID has clients ask for `api://APP/read`, and then writes `read` in the text of `scp`.
+        let short = claims["scp"].as_str().unwrap_or_default();
+        let is_shortened = |scope: &str| {
+            let name = scope.split_once("://").and_then(|(_, rest)| rest.rsplit_once('/'));
+            name.is_some_and(|(_, name)| short.split_whitespace().any(|granted| granted == name))
+        };
+        self.scopes.iter().all(|scope| granted.contains(&scope.as_str()) || is_shortened(scope))
     }
 }
 
@@ -121,6 +127,12 @@ fn names<'a>(claims: &'a Value, claim: &str) -> Vec<&'a str> {
         Some(Value::String(scopes)) if ["scope", "scp"].contains(&claim) => scopes.split_whitespace().collect(),
         Some(Value::String(name)) => vec![name],
         Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
+        // Zitadel maps each role to the organizations that grant it.
+        Some(Value::Object(grants)) => {
+            let is_grant =
+                |by: &Value| by.as_object().is_some_and(|by| !by.is_empty() && by.values().all(Value::is_string));
+            grants.iter().filter(|(_, by)| is_grant(by)).map(|(name, _)| name.as_str()).collect()
+        }
         _ => Vec::new(),
     }
 }

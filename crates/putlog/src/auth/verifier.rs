@@ -6,6 +6,7 @@ use std::{
 };
 
 use axum::http::StatusCode;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jsonwebtoken::{AlgorithmFamily, Header, Validation, errors::ErrorKind, get_current_timestamp};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -48,10 +49,12 @@ impl Verifier {
     }
 
     /// The protected-resource metadata of RFC 9728.
-    pub fn metadata(&self) -> Value {
+    pub async fn metadata(&self) -> Value {
+        // A client compares this with the issuer's own metadata letter by letter, down to a final slash.
+        let issuer = self.keys.issuer_spelling().await;
         let mut metadata = json!({
             "resource": self.resource.as_str(),
-            "authorization_servers": [self.settings.issuer.trim()],
+            "authorization_servers": [issuer.as_deref().unwrap_or(self.settings.issuer.trim())],
             "bearer_methods_supported": ["header"],
         });
         if !self.settings.scopes.is_empty() {
@@ -97,8 +100,7 @@ impl Verifier {
         let header = jsonwebtoken::decode_header(token)
             .ok()
             .filter(|header| header.crit.is_none() && !AlgorithmFamily::Hmac.algorithms().contains(&header.alg));
-        let header =
-            header.ok_or_else(|| Refusal::invalid_token("The token is not a JWT signed with a public key."))?;
+        let header = header.ok_or_else(|| Refusal::invalid_token(&why_unreadable(token)))?;
         if let Some(outcome) = keys.and_then(|keys| self.check(token, &header, &keys)) {
             return outcome;
         }
@@ -119,7 +121,6 @@ impl Verifier {
             Err(fault) => match fault.kind() {
                 ErrorKind::ExpiredSignature => refuse("The token has expired."),
                 ErrorKind::ImmatureSignature => refuse("The token is not valid yet."),
-                ErrorKind::InvalidAudience => refuse("The token is for another audience."),
                 ErrorKind::InvalidIssuer => refuse("The token is from another issuer."),
                 ErrorKind::MissingRequiredClaim(claim) | ErrorKind::InvalidClaimFormat(claim) => {
                     refuse(&format!("The token's `{claim}` is missing or malformed."))
@@ -130,23 +131,41 @@ impl Verifier {
     }
 
     fn validation(&self, header: &Header) -> Validation {
-        // Issuers and clients disagree about a final slash.
-        let spellings = |url: &str| [url.trim_end_matches('/').to_owned(), format!("{}/", url.trim_end_matches('/'))];
         let mut validation = Validation::new(header.alg);
-        validation.set_required_spec_claims(&["exp", "iss", "aud"]);
+        validation.set_required_spec_claims(&["exp", "iss"]);
         validation.set_issuer(&spellings(self.settings.issuer.trim()));
-        match &*self.settings.audience {
-            [] => validation.set_audience(&spellings(self.resource.as_str())),
-            audience => validation.set_audience(audience),
-        }
+        validation.validate_aud = false;
         (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW);
         validation
+    }
+
+    fn is_for_us(&self, claims: &Value) -> bool {
+        let is_among = |claim: &str, accepted: &[String]| {
+            let values = claims[claim].as_array().map_or(std::slice::from_ref(&claims[claim]), Vec::as_slice);
+            values.iter().any(|value| accepted.iter().any(|accepted| value == accepted))
+        };
+        let is_for_resource = is_among("aud", &spellings(self.resource.as_str()));
+        match &*self.settings.audience {
+            [] => is_for_resource,
+            // Cognito's access tokens name their client apart, and have an `aud` only if a resource was asked for.
+            clients if claims["token_use"] == "access" && is_among("client_id", clients) => {
+                claims["aud"].is_null() || is_for_resource || is_among("aud", clients)
+            }
+            audience => is_among("aud", audience),
+        }
     }
 
     fn accept(&self, claims: &Value, keys_fetched: Instant) -> Result<Verified, Refusal> {
         let expires = claims["exp"].as_f64().unwrap_or_default() as u64;
         if expires <= get_current_timestamp() {
             return Err(Refusal::invalid_token("The token has expired."));
+        }
+        // Cognito's ID tokens have the client for their audience, and are meant for it alone.
+        if claims["token_use"] == "id" {
+            return Err(Refusal::invalid_token("The token is an ID token. Send the access token."));
+        }
+        if !self.is_for_us(claims) {
+            return Err(Refusal::invalid_token("The token is for another audience, or names none."));
         }
         if !self.settings.has_scopes(claims) {
             let refusal = Refusal::new(StatusCode::FORBIDDEN, "insufficient_scope", "The token lacks a scope.");
@@ -157,5 +176,23 @@ impl Verifier {
 
     fn verified(&self) -> MutexGuard<'_, HashMap<Fingerprint, Verified>> {
         self.verified.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Issuers and clients disagree about a final slash.
+fn spellings(url: &str) -> [String; 2] {
+    [url.trim_end_matches('/').to_owned(), format!("{}/", url.trim_end_matches('/'))]
+}
+
+fn why_unreadable(token: &str) -> String {
+    let header = token.split('.').next().and_then(|header| BASE64_URL_SAFE_NO_PAD.decode(header).ok());
+    let header: Value = header.and_then(|header| serde_json::from_slice(&header).ok()).unwrap_or_default();
+    match header["alg"].as_str() {
+        Some(name @ ("ES512" | "ES256K" | "Ed448")) => {
+            format!(
+                "The token is signed with {name}, which is not supported. Have the issuer use RS256, ES256 or ES384."
+            )
+        }
+        _ => "The token is not a JWT signed with a public key.".to_owned(),
     }
 }

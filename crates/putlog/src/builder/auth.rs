@@ -40,6 +40,11 @@ impl Putlog {
         !self.auth.is_empty()
     }
 
+    /// Whether there is a token, and not OAuth alone.
+    pub fn has_tokens(&self) -> bool {
+        !self.auth.tokens.is_empty()
+    }
+
     /// The gate that admits the configured tokens and OAuth, at the configured hosts and origins.
     pub fn gate(&self) -> Result<Gate, SetupError> {
         self.checked(self.auth.gate(&self.http))

@@ -21,13 +21,16 @@ WITH RECURSIVE schemas AS (
     JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid
       AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> v.oid
   WHERE w.ev_type = '1'
-), faults AS (
-  SELECT s.root, min(CASE WHEN c.relispopulated THEN format('the view may not read %s', c.relname)
-    ELSE format('it reads %s, which has not been populated', c.relname) END) AS fault
+), faults (root, fault) AS (
+  SELECT s.root, CASE WHEN c.relispopulated THEN format('the view may not read %s', c.relname)
+    ELSE format('it reads %s, which has not been populated', c.relname) END
   FROM sources s JOIN pg_class c ON c.oid = s.oid
   WHERE s.oid <> s.root AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (NOT c.relispopulated OR NOT coalesce(
     has_any_column_privilege(s.reader, c.oid, 'SELECT'), has_any_column_privilege(c.oid, 'SELECT')))
-  GROUP BY s.root
+  UNION ALL
+  SELECT part.root, format('%s is unlogged, so a standby can''t read it', c.relname)
+  FROM (SELECT root, oid FROM family UNION ALL SELECT root, oid FROM sources) part JOIN pg_class c ON c.oid = part.oid
+  WHERE pg_is_in_recovery() AND c.relpersistence = 'u' AND c.relkind = 'r'
 ), security AS (
   -- A view is as safe as the least safe table under it.
   SELECT s.root, min(CASE WHEN s.reader IS NOT NULL THEN 1 WHEN NOT c.relrowsecurity THEN 0
@@ -65,14 +68,18 @@ SELECT json_build_object(
       'has_heirs', r.relkind = 'r' AND r.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = r.oid),
       'fault', CASE WHEN r.relispopulated THEN x.fault ELSE 'the materialized view has not been populated' END,
       'is_usable', has_schema_privilege(r.relnamespace, 'USAGE'), 'rows', size.rows)
-    FROM relations r LEFT JOIN faults x ON x.root = r.oid LEFT JOIN security y ON y.root = r.oid
+    FROM relations r LEFT JOIN (SELECT root, min(fault) AS fault FROM faults GROUP BY root) x ON x.root = r.oid
+    LEFT JOIN security y ON y.root = r.oid
     LEFT JOIN pg_description d ON d.objoid = r.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
     JOIN (SELECT f.root, sum(greatest(c.reltuples, pg_stat_get_live_tuples(c.oid)))::float8 AS rows
           FROM family f JOIN pg_class c ON c.oid = f.oid GROUP BY f.root) size ON size.root = r.oid
     ORDER BY r.nspname COLLATE "C", r.relname COLLATE "C"),
   'columns', ARRAY(
-    SELECT json_build_array(a.attrelid::int8, a.attname, a.atttypid::int8, a.atttypmod, a.attnotnull, d.description,
-      coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false),
+    SELECT json_build_array(a.attrelid::int8, a.attname, a.atttypid::int8, a.atttypmod,
+      -- Since version 18, a NOT NULL may be NOT VALID, and then older rows break it.
+      a.attnotnull AND (a.attrelid, a.attnum) NOT IN (
+        SELECT conrelid, conkey[1] FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conrelid <> 0),
+      d.description, coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false),
       CASE WHEN o.collname <> 'default' THEN format('%s.%I', o.collnamespace::regnamespace, o.collname) END,
       coalesce(o.collisdeterministic, true))
     FROM attributes a LEFT JOIN pg_collation o ON o.oid = a.attcollation
@@ -95,5 +102,7 @@ SELECT json_build_object(
             JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = c.number ORDER BY c.place))
     FROM pg_constraint k JOIN family f ON f.oid = k.conrelid LEFT JOIN family target ON target.oid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0
+      -- A key with a PERIOD refers to all the rows that overlap it. Versions before 18 lack the column.
+      AND NOT to_jsonb(k) @> '{"conperiod": true}'
     ORDER BY f.root <> f.oid, k.conname)
 )::text

@@ -29,7 +29,7 @@ need() {
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
 }
 
-# from_conda FOLDER SPEC: installs a conda-forge package in $tools/FOLDER, once. Fails without micromamba.
+# from_conda FOLDER SPEC...: installs conda-forge packages in $tools/FOLDER, once. Fails without micromamba.
 from_conda() {
   mkdir -p "$tools"
   (
@@ -38,7 +38,7 @@ from_conda() {
     has micromamba || exit 1
     say "Installing $2 from conda-forge in $tools/$1"
     rm -rf "${tools:?}/$1"
-    micromamba create -q -y -r "$tools/mamba" -p "$tools/$1" --override-channels -c conda-forge "$2" >&2 &&
+    micromamba create -q -y -r "$tools/mamba" -p "$tools/$1" --override-channels -c conda-forge "${@:2}" >&2 &&
       touch "$tools/$1/installed"
   ) 9>"$tools/$1.lock"
 }

@@ -3,10 +3,14 @@
 mod commands;
 mod console;
 mod demo;
+#[cfg(unix)]
+mod files;
 mod logs;
 mod manual;
 #[cfg(unix)]
 mod operations;
+#[cfg(unix)]
+mod pressure;
 mod setup;
 mod start;
 mod support;

@@ -48,12 +48,8 @@ async fn sigterm_finishes_the_calls_in_flight() {
     let folder = Folder::new();
     let mut server = folder.serve(&["serve", "notes.sqlite", "--no-auth"]);
     let body = call("list_notes", json!({})).to_string();
-    let head = format!(
-        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAccept: application/json, text/event-stream\r\n\
-         Content-Type: application/json\r\nContent-Length: {}\r\nExpect: 100-continue\r\n\r\n",
-        body.len()
-    );
-    let mut stream = TcpStream::connect(server.url.replace("http://", "")).await.unwrap();
+    let head = request(&body).replace(&format!("\r\n{body}"), "Expect: 100-continue\r\n\r\n");
+    let mut stream = TcpStream::connect(server.address()).await.unwrap();
     stream.write_all(head.as_bytes()).await.unwrap();
     // Once the server has asked for the body, the call is in flight.
     stream.read_u8().await.unwrap();
@@ -123,17 +119,22 @@ async fn a_server_starts_before_its_database_and_serves_once_it_is_up() {
 async fn health_follows_the_database() {
     let folder = Folder::new();
     let server = folder.serve(&["serve", "notes.sqlite"]);
-    let becomes = async |status| {
-        while server.get("/health", None).await.0 != status {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        }
-    };
-    let outage = async {
-        becomes(200).await;
-        std::fs::rename(folder.path("notes.sqlite"), folder.path("away")).unwrap();
-        becomes(503).await;
-        std::fs::rename(folder.path("away"), folder.path("notes.sqlite")).unwrap();
-        becomes(200).await;
-    };
-    tokio::time::timeout(std::time::Duration::from_secs(60), outage).await.expect("health follows the file");
+    server.until_health(200).await;
+    std::fs::rename(folder.path("notes.sqlite"), folder.path("away")).unwrap();
+    server.until_health(503).await;
+    std::fs::rename(folder.path("away"), folder.path("notes.sqlite")).unwrap();
+    server.until_health(200).await;
+}
+
+#[tokio::test]
+async fn a_column_that_the_file_needs_is_missed_aloud_until_it_is_back() {
+    let folder = Folder::configured(&(RULES.to_owned() + &token("ada", "{ id = 1 }")));
+    let mut server = folder.serve(&["serve"]);
+    folder.execute("ALTER TABLE notes RENAME body TO text");
+    assert_eq!(server.first_note(Some("ada")).await["error"]["code"], "unavailable");
+    assert_says(&server.until("no longer fits"), &["putlog.toml:7", "body"]);
+    server.until_health(503).await;
+    folder.execute("ALTER TABLE notes RENAME text TO body");
+    server.until_health(200).await;
+    assert_eq!(server.first_note(Some("ada")).await, "Zürich");
 }

@@ -55,3 +55,15 @@ fn a_port_in_use_is_named() {
     assert_eq!(ended.status, Some(1));
     assert_says(&ended.stderr, &[&format!("can't listen on {address}"), "--listen"]);
 }
+
+#[test]
+fn with_oauth_alone_the_printed_lines_carry_no_header() {
+    let oauth = "[auth.oauth]\nissuer = 'http://127.0.0.1/issuer'\nresource = 'http://127.0.0.1/mcp'\n";
+    for (tokens, has_header) in [(String::new(), false), (token("ada", "{}"), true)] {
+        let folder = Folder::configured(&format!("{RULES}{oauth}{tokens}"));
+        let mut server = folder.serve(&["serve"]);
+        server.until("Console:");
+        assert_says(&server.log, &["claude mcp add"]);
+        assert_eq!(server.log.contains("Authorization"), has_header, "{}", server.log);
+    }
+}

@@ -156,9 +156,23 @@ impl Server {
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.child.id())).status().unwrap().success()
-        );
+        signal(&self.child, name);
+    }
+
+    /// `127.0.0.1:PORT`.
+    pub fn address(&self) -> &str {
+        self.url.trim_start_matches("http://")
+    }
+
+    pub async fn until_health(&self, status: u16) {
+        let comes = async {
+            while self.get("/health", None).await.0 != status {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(60), comes)
+            .await
+            .unwrap_or_else(|_| panic!("/health is not {status}"));
     }
 
     /// Waits for the process to end by itself.
@@ -201,6 +215,19 @@ impl Drop for Server {
         self.child.kill().ok();
         self.child.wait().ok();
     }
+}
+
+#[cfg(unix)]
+pub fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", child.id())).status().unwrap().success());
+}
+
+/// The text of an HTTP request to MCP.
+pub fn request(body: &str) -> String {
+    let length = body.len();
+    format!(
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\r\n{body}"
+    )
 }
 
 pub fn call(tool: &str, arguments: Value) -> Value {

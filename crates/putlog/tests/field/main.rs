@@ -1,7 +1,10 @@
 //! Databases as they are found: odd values, awkward names, frameworks' tables, poolers and outages.
 #![cfg(all(unix, feature = "sqlite", feature = "postgres", feature = "mysql"))]
 
+mod fairness;
 mod frameworks;
+mod hosts;
+mod migrations;
 mod names;
 mod outages;
 mod postgres;
@@ -11,6 +14,7 @@ mod sqlite;
 #[path = "../support/mod.rs"]
 mod support;
 mod values;
+mod versions;
 
 use std::{
     process::Command,

@@ -141,7 +141,7 @@ fn postgres_starts_without_what_it_cannot_read_and_says_why() {
     };
     let login = url(&database).username().to_owned();
     database.run(&format!(
-        "REVOKE pg_read_all_data FROM {login}; GRANT SELECT (id, name) ON open TO {login};
+        "REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {login}; GRANT SELECT (id, name) ON open TO {login};
          GRANT SELECT ON later, over_later, over_that, lent, unlent TO {login}"
     ));
     let reasons = [

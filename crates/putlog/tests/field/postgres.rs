@@ -154,3 +154,72 @@ fn old_encodings_dotted_names_and_sockets_work() {
         assert!(foreign["total_count"] == 0 || foreign["error"]["code"] == "invalid_argument", "{foreign}");
     }
 }
+
+#[test]
+fn the_systems_issuers_vouch_only_for_names_and_libpqs_files_and_variables_count() {
+    if let Some(note) = child_note() {
+        return match note.split_once(' ').unwrap() {
+            (url, "works") => assert_eq!(is_encrypted(url).unwrap(), true),
+            (url, words) => drop(check_refused(url, words)),
+        };
+    }
+    let Some(database) = postgres(LINKS) else { return };
+    let (url, root) = (url(&database), std::env::var("PUTLOG_TEST_POSTGRES_ROOTCERT").unwrap());
+    let home = tempfile::tempdir().unwrap();
+    let variables = [("SSL_CERT_FILE", root.as_str()), ("HOME", home.path().to_str().unwrap())];
+    for query in ["sslmode=verify-ca", "sslmode=require&sslrootcert=system"] {
+        rerun(&format!("{url}?{query} works"), &variables);
+        rerun(&format!("{url}?{query}&host=misnamed.invalid&hostaddr=127.0.0.1 not valid for name"), &variables);
+    }
+
+    let usual = home.path().join(".postgresql/root.crt");
+    std::fs::create_dir(usual.parent().unwrap()).unwrap();
+    self_signed(home.path());
+    for (certificate, outcome) in [(home.path().join("crt"), "certificate"), (root.clone().into(), "works")] {
+        std::fs::copy(certificate, &usual).unwrap();
+        rerun(&format!("{url}?sslmode=require {outcome}"), &variables);
+    }
+    rerun(&format!("{url}?sslmode=disable channel binding"), &[("PGCHANNELBINDING", "require")]);
+}
+
+#[test]
+fn require_auth_refuses_other_ways_to_sign_in() {
+    let Some(database) = postgres(LINKS) else { return };
+    // The oldest servers would store it for MD5.
+    let url = url(&database);
+    let (login, password) = (url.username(), url.password().unwrap());
+    database.run(&format!("SET password_encryption = 'scram-sha-256'; ALTER ROLE {login} PASSWORD '{password}'"));
+    for mode in ["disable", "prefer", "require"] {
+        let with = |methods: &str| format!("{url}?sslmode={mode}&require_auth={methods}");
+        ["scram-sha-256", "md5,scram-sha-256", "!none,!password"]
+            .iter()
+            .for_each(|it| drop(is_encrypted(&with(it)).unwrap()));
+        ["md5", "!scram-sha-256", "md5,!none"].iter().for_each(|it| drop(check_refused(&with(it), "require_auth")));
+    }
+    // This one has no TLS, and asks for no password.
+    let mut cluster = Cluster::new("UTF8").unwrap();
+    ask(&cluster.start(), LINKS);
+    check_refused(&format!("{}?require_auth=scram-sha-256", cluster.url()), "require_auth");
+    assert_eq!(is_encrypted(&format!("{}?require_auth=none", cluster.url())).unwrap(), false);
+}
+
+#[test]
+fn the_urls_of_other_clients_work() {
+    let Some(database) = postgres(&format!(r#"{LINKS}; CREATE SCHEMA "MyApp"; SET search_path = "MyApp"; {LINKS}"#))
+    else {
+        return;
+    };
+    let (url, root) = (url(&database), std::env::var("PUTLOG_TEST_POSTGRES_ROOTCERT").unwrap());
+    let (login, password, port) = (url.username(), url.password().unwrap(), url.port().unwrap());
+    let urls = [
+        url.as_str().replace("postgres:", "postgis:"),
+        url.as_str().replace("postgres:", "postgresql+psycopg2:"),
+        format!(
+            "jdbc:postgresql://127.0.0.1:{port}/{login}?user={login}&password={password}&ssl=true&ApplicationName=a"
+        ),
+        format!("{url}?keepalives_count=3&keepalives_interval=10&tcp_user_timeout=9000&sslsni=0"),
+        format!("{url}?schema=MyApp&sslaccept=strict&sslcert={root}"),
+    ];
+    urls.iter().for_each(|url| assert_eq!(is_encrypted(url).unwrap(), true, "{url}"));
+    check_refused(&format!("{url}?sslaccept=strict"), "certificate");
+}

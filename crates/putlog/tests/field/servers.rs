@@ -1,8 +1,7 @@
 //! Servers that a test starts for itself, on loopback.
 
 use std::{
-    io::{Read, Write},
-    net::{Shutdown, TcpListener, TcpStream},
+    net::TcpListener,
     os::unix::{fs::MetadataExt, process::CommandExt},
     path::Path,
     process::{Child, Command, Stdio},
@@ -16,7 +15,10 @@ use tempfile::TempDir;
 use tokio_postgres::{Client, NoTls, SimpleQueryMessage};
 use url::Url;
 
-use crate::{eventually, support::block_on};
+use crate::{
+    eventually,
+    support::{block_on, relayed},
+};
 
 const NOBODY: u32 = 65534;
 
@@ -86,6 +88,13 @@ impl Cluster {
         let options = ["-D", "data", "-U", "postgres", "-A", "trust", "--locale", "C", "--no-sync", "-E", encoding];
         assert!(command("initdb", folder.path()).args(options).status().expect("initdb is on the path").success());
         Some(Self { folder, port: free_port(), process: None })
+    }
+
+    /// A standby of this running cluster, itself not yet running.
+    pub fn standby(&self) -> Self {
+        let (folder, options) = (folder(), ["-D", "data", "-R", "--no-sync", "-c", "fast", "-d", &self.url()]);
+        assert!(command("pg_basebackup", folder.path()).args(options).status().unwrap().success());
+        Self { folder, port: free_port(), process: None }
     }
 
     pub fn url(&self) -> String {
@@ -163,25 +172,7 @@ impl Drop for Bouncer {
 
 /// The same database through a relay, and the count of the bytes that clients have sent to it.
 pub fn metered(database: &Url) -> (Url, Arc<AtomicUsize>) {
-    fn relay(mut from: TcpStream, mut to: TcpStream, count: Arc<AtomicUsize>) {
-        std::thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            while let Ok(length @ 1..) = from.read(&mut buffer) {
-                count.fetch_add(length, Ordering::SeqCst);
-                to.write_all(&buffer[..length]).ok();
-            }
-            to.shutdown(Shutdown::Both).ok();
-        });
-    }
-    let (listener, sent) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<AtomicUsize>::default());
-    let (url, port, count) =
-        (at_port(database, listener.local_addr().unwrap().port()), database.port().unwrap(), sent.clone());
-    std::thread::spawn(move || {
-        for client in listener.incoming().flatten() {
-            let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
-            relay(client.try_clone().unwrap(), server.try_clone().unwrap(), count.clone());
-            relay(server, client, Arc::default());
-        }
-    });
-    (url, sent)
+    let sent = Arc::<AtomicUsize>::default();
+    let count = sent.clone();
+    (relayed(database, move |bytes| _ = count.fetch_add(bytes.len(), Ordering::SeqCst), |_| {}), sent)
 }

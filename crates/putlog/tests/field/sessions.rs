@@ -72,27 +72,6 @@ fn postgres_stops_a_statement_that_outlives_its_caller_or_its_timeout() {
 }
 
 #[test]
-fn a_migration_gives_no_wrong_answer_and_a_reload_recovers() {
-    let database = Databases::new(
-        "CREATE TABLE things (id INTEGER PRIMARY KEY, old VARCHAR(9), name VARCHAR(9)); INSERT INTO things VALUES (1, 'x', 'a');
-         CREATE TABLE others (id INTEGER PRIMARY KEY); INSERT INTO others VALUES (1)",
-    );
-    let (tools, before) = (database.serve_everything(), json!([{ "id": 1, "old": "x", "name": "a" }]));
-    tools.check_rows("list_things", json!({}), before.clone());
-    database.run("ALTER TABLE things ADD COLUMN fresh INTEGER");
-    tools.check_rows("list_things", json!({}), before);
-    database.run("ALTER TABLE things DROP COLUMN old");
-    for (engine, tools) in tools.each() {
-        assert_eq!(call(tools.registry(), "list_things", json!({}))["error"]["code"], "internal", "{engine:?}");
-    }
-    tools.check_ids("list_others", json!({}), &[1]);
-    for ((_, tools), (_, reloaded)) in tools.each().zip(database.serve_everything().each()) {
-        tools.registry().replace(reloaded.registry());
-    }
-    tools.check_rows("list_things", json!({}), json!([{ "id": 1, "name": "a", "fresh": null }]));
-}
-
-#[test]
 fn a_widened_column_fails_no_call() {
     let Some(database) = postgres("CREATE TABLE things (id int PRIMARY KEY); INSERT INTO things VALUES (1)") else {
         return;

@@ -25,7 +25,7 @@ async fn a_notification_stops_the_senders_call_and_nobody_elses() {
     let (mine, other) = (session().await, session().await);
     // All three requests have the id 1.
     let wait = |session, role| endpoint.call(LEGACY, "wait").header("mcp-session-id", session).header("x-role", role);
-    let my_call = tokio::spawn(status(wait(&mine, "agent")));
+    let my_call = tokio::spawn(send(wait(&mine, "agent")));
     let other_client = tokio::spawn(caller(wait(&other, "agent")));
     let other_caller = tokio::spawn(caller(wait(&mine, "admin")));
     samples.until_waiting(3).await;
@@ -34,7 +34,12 @@ async fn a_notification_stops_the_senders_call_and_nobody_elses() {
         |session, id| endpoint.post(&cancellation(id)).header("mcp-session-id", session).header("x-role", "agent");
     assert_eq!(status(cancel(&other, 2)).await, 202);
     assert_eq!(status(cancel(&mine, 1)).await, 202);
-    assert_eq!(my_call.await.unwrap(), 202);
+    let ended = my_call.await.unwrap();
+    assert_eq!(
+        (ended.status().as_u16(), &ended.headers()["content-type"]),
+        (200, &"text/event-stream".parse().unwrap())
+    );
+    assert_eq!(ended.text().await.unwrap(), "");
     samples.until_waiting(2).await;
 
     samples.release();

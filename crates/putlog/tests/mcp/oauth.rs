@@ -243,3 +243,67 @@ fn an_issuer_without_tls_and_a_missing_resource_are_mistakes() {
     assert!(error.contains("putlog.toml:1: `resource` must be an https URL"), "{error}");
     assert!(error.contains("putlog.toml:2: `issuer` must be an https URL"), "{error}");
 }
+
+#[tokio::test]
+async fn entra_ids_short_scopes_stand_for_their_full_names() {
+    let key = Key::new("a");
+    let issuer = Issuer::with(&key).await;
+    let endpoint = issuer.endpoint(|oauth| oauth.scopes("api://desk/read")).await;
+    let challenge = send(endpoint.call(MODERN, "whoami")).await.headers()["www-authenticate"].clone();
+    assert!(challenge.to_str().unwrap().ends_with(r#"scope="api://desk/read""#), "{challenge:?}");
+    let cases = [
+        (json!({"scp": "write read"}), 200),
+        (json!({"scope": "api://desk/read"}), 200),
+        (json!({"scp": "desk write"}), 403),
+        (json!({"scope": "read"}), 403),
+    ];
+    for (claims, expected) in cases {
+        assert_eq!(status(whoami(&endpoint, &key.sign(&issuer.claims(claims)))).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn zitadels_roles_are_the_keys_of_an_object() {
+    const ROLES: &str = "urn:zitadel:iam:org:project:roles";
+    let key = Key::new("a");
+    let issuer = Issuer::with(&key).await;
+    let endpoint = issuer.endpoint(|oauth| oauth.claim("roles", ROLES)).await;
+    let roles = json!({"agent": {"2231": "desk.example.com"}, "admin": false, "owner": {}, "app": {"roles": []}});
+    let token = key.sign(&issuer.claims(json!({ROLES: roles})));
+    assert_eq!(caller(whoami(&endpoint, &token)).await, json!({"id": "u1", "roles": ["agent"]}));
+}
+
+#[tokio::test]
+async fn cognitos_access_tokens_get_in_and_its_id_tokens_do_not() {
+    let key = Key::new("a");
+    let issuer = Issuer::with(&key).await;
+    let endpoint = issuer.endpoint(|oauth| oauth.audience("client")).await;
+    let cases = [
+        (json!({"token_use": "access", "client_id": "client", "aud": null}), 200),
+        (json!({"token_use": "access", "client_id": "client", "aud": RESOURCE}), 200),
+        (json!({"token_use": "access", "client_id": "client", "aud": "https://other.example"}), 401),
+        (json!({"token_use": "access", "client_id": "other", "aud": null}), 401),
+        (json!({"client_id": "client", "aud": null}), 401),
+        (json!({"token_use": "id", "aud": "client"}), 401),
+    ];
+    for (claims, expected) in cases {
+        assert_eq!(status(whoami(&endpoint, &key.sign(&issuer.claims(claims.clone())))).await, expected, "{claims}");
+    }
+}
+
+#[tokio::test]
+async fn the_issuer_is_advertised_in_its_own_spelling() {
+    let issuer = Issuer::with(&Key::new("a")).await;
+    let endpoint = Endpoint::behind(&Putlog::new().oauth(OAuth::new(format!("{}/", issuer.url), RESOURCE))).await;
+    let metadata = client().get(endpoint.0.replace("/api/mcp", "/.well-known/oauth-protected-resource/api/mcp"));
+    assert_eq!(reply(metadata).await["authorization_servers"], json!([issuer.url]));
+}
+
+#[tokio::test]
+async fn an_unsupported_algorithm_is_named() {
+    let issuer = Issuer::with(&Key::new("a")).await;
+    let [header, claims] =
+        [json!({"alg": "ES512"}), issuer.claims(json!({}))].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+    let refusal = reply(whoami(&issuer.endpoint(|oauth| oauth).await, &format!("{header}.{claims}.AA"))).await;
+    assert!(refusal["error_description"].as_str().unwrap().contains("ES512, which is not supported"), "{refusal}");
+}

@@ -123,3 +123,16 @@ async fn a_client_that_accepts_json_is_answered() {
         assert_eq!(status(endpoint.call(LEGACY, "whoami").headers(accept)).await, expected);
     }
 }
+
+#[tokio::test]
+async fn a_request_of_too_many_values_is_refused_and_text_is_one_value() {
+    let endpoint = Endpoint::embedding(Samples::default().registry().await).await;
+    let most = putlog::Limits::REQUEST_VALUES;
+    let cases = [(json!(vec![0; most - 20]), 200), (json!(vec![0; most]), 413), (json!("\\\",[{".repeat(most)), 200)];
+    for (version, (value, expected)) in
+        [LEGACY, MODERN].into_iter().flat_map(|it| cases.iter().map(move |case| (it, case)))
+    {
+        let params = json!({"name": "whoami", "arguments": {"a": value}});
+        assert_eq!(status(endpoint.request(version, "tools/call", params)).await, *expected);
+    }
+}

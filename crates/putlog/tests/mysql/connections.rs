@@ -1,9 +1,10 @@
 use putlog::SetupError;
 use serde_json::json;
+use url::Url;
 
 use crate::{
     server::{Login, ask, connect, databases, reply, serve},
-    support::{Databases, Engine},
+    support::{Databases, Engine, relayed},
 };
 
 const NOTES: &str = "CREATE TABLE notes (id INT PRIMARY KEY); INSERT INTO notes VALUES (1)";
@@ -106,4 +107,56 @@ fn a_connection_cut_between_calls_is_replaced() {
         database.run(&format!("ALTER USER {}@localhost ACCOUNT UNLOCK", database.name));
         assert_eq!(reply(&registry, "list_notes")["total_count"], 1);
     }
+}
+
+#[test]
+fn the_urls_of_other_clients_work() {
+    for database in databases(NOTES).iter() {
+        for scheme in ["mysql2:", "trilogy:", "mysql+pymysql:"] {
+            check_serves(&database.url.replace("mysql:", scheme));
+        }
+        let url = Url::parse(&database.url).unwrap();
+        let (port, name, password) = (url.port().unwrap(), &database.name, url.password().unwrap());
+        check_serves(&format!(
+            "jdbc:mysql://127.0.0.1:{port}/{name}?user=root&password={password}&useSSL=false&serverTimezone=UTC"
+        ));
+        if database.engine == Engine::MySql {
+            check_serves(&format!("{url}?useSSL=true"));
+            check_serves(&format!("{url}?sslaccept=accept_invalid_certs"));
+            check_refused(&format!("{url}?sslaccept=strict"), "certificate");
+            check_refused(&format!("{url}?useSSL=true&verifyServerCertificate=true"), "certificate");
+        }
+    }
+}
+
+#[test]
+fn mariadbs_ed25519_login_works() {
+    for database in Databases::on(&[Engine::MariaDb], NOTES).iter() {
+        let (login, name) = (Login::new(database, &["SELECT ON *"]), &database.name);
+        database.run("INSTALL SONAME 'auth_ed25519'");
+        database
+            .run(&format!("ALTER USER {name}@localhost IDENTIFIED VIA ed25519 USING PASSWORD('{}')", Login::PASSWORD));
+        check_serves(&login.url());
+        check_refused(&login.url().replace(Login::PASSWORD, "hunter2"), "Access denied");
+    }
+}
+
+#[test]
+fn the_version_in_a_proxys_greeting_is_not_believed() {
+    // The greeting has its length, a number, the protocol's version, and then the server's, up to a NUL.
+    let as_proxysql = |greeting: &mut Vec<u8>| {
+        let end = 5 + greeting[5..].iter().position(|&byte| byte == 0).unwrap();
+        greeting.splice(5..end, *b"8.0.11");
+        greeting[0] = (greeting.len() - 4) as u8;
+    };
+    for database in databases(NOTES).iter() {
+        check_serves(relayed(&database.url.parse().unwrap(), |_| {}, as_proxysql).as_str());
+    }
+}
+
+#[test]
+fn a_silent_server_is_unavailable() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("mysql://ann@{}/shop?connect_timeout=1", silent.local_addr().unwrap());
+    assert!(matches!(connect(&url), Err(SetupError::Unavailable(cause)) if cause.contains("within 1s")));
 }

@@ -105,8 +105,5 @@ fn rows_are_fresh_and_a_changed_table_gives_no_wrong_answer() {
     databases.run("ALTER TABLE notes ADD extra INT FIRST, MODIFY id BIGINT; UPDATE notes SET body = 'b'");
     tools.check_rows("list_notes", json!({}), json!([{"id": 1, "body": "b"}]));
     databases.run("ALTER TABLE notes DROP body");
-    for (_, tools) in tools.each() {
-        assert!(reply(tools.registry(), "list_notes")["error"].is_object());
-    }
-    databases.serve_everything().check_rows("list_notes", json!({}), json!([{"id": 1, "extra": null}]));
+    tools.check_rows("list_notes", json!({}), json!([{"id": 1, "extra": null}]));
 }

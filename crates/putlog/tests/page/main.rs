@@ -4,6 +4,8 @@
 mod custom;
 mod declarations;
 mod dispatch;
+#[cfg(feature = "redis")]
+mod failover;
 mod footprint;
 mod guard;
 mod helper;

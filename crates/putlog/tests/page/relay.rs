@@ -84,6 +84,8 @@ async fn anonymous_and_cross_site_requests_are_refused() {
         assert_eq!(post(app, "me", headers).await["httpStatus"], status, "{headers:?}");
     }
     assert_eq!(send(&strict, "POST /_putlog/tools/me", &[JSON, AGENT], "[]").await.status, 400);
+    let crowded = json!({"a": vec![0; putlog::Limits::REQUEST_VALUES]}).to_string();
+    assert_eq!(send(&strict, "POST /_putlog/tools/me", &[JSON, AGENT], &crowded).await.status, 413);
     assert_eq!(send(&strict, "GET /_putlog/tools/me", &[JSON, AGENT], "").await.status, 405);
 }
 

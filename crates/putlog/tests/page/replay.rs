@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use crate::support::{Answer, send};
 
 #[derive(Default)]
-struct Writes {
+pub struct Writes {
     count: AtomicU32,
     started: Notify,
     may_end: Notify,
@@ -29,7 +29,7 @@ async fn write(State(writes): State<Arc<Writes>>, body: String) -> impl IntoResp
     (StatusCode::CREATED, [("location", format!("/notes/{count}"))], count.to_string())
 }
 
-fn app(pages: Pages, writes: &Arc<Writes>) -> Router {
+pub fn app(pages: Pages, writes: &Arc<Writes>) -> Router {
     let actions = Actions::new().post("/notes", write, Action::new("post", "A tool.")).put(
         "/notes",
         write,

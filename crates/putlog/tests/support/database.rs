@@ -78,17 +78,24 @@ impl Database {
         let (mut administrator, mut url) = (Owner::connect(engine, server), server.clone());
         url.set_path(&name);
         // In the C locale, PostgreSQL's own functions fold the case of ASCII alone.
-        let options = if engine == Engine::Postgres { "TEMPLATE template0 ENCODING UTF8 LOCALE 'C'" } else { "" };
+        let options = if engine == Engine::Postgres {
+            "TEMPLATE template0 ENCODING UTF8 LC_COLLATE 'C' LC_CTYPE 'C'"
+        } else {
+            ""
+        };
         administrator.run(&format!("CREATE DATABASE {name} {options}")).unwrap();
-        let owner = Mutex::new(Owner::connect(engine, &url));
+        let mut owner = Owner::connect(engine, &url);
         if engine == Engine::Postgres {
             let password = format!("{:016x}", rand::random::<u64>());
-            administrator
-                .run(&format!("CREATE ROLE {name} LOGIN PASSWORD '{password}' IN ROLE pg_read_all_data"))
-                .unwrap();
+            let login = format!(
+                "CREATE ROLE {name} LOGIN PASSWORD '{password}';
+                 ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO {name};
+                 ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {name}"
+            );
+            owner.run(&login).unwrap();
             url.set_username(&name).and(url.set_password(Some(&password))).unwrap();
         }
-        Self { engine, name, url: url.into(), owner, place: Place::Server(server.clone()) }
+        Self { engine, name, url: url.into(), owner: Mutex::new(owner), place: Place::Server(server.clone()) }
     }
 
     /// Runs statements as the owner. `"names"`, `'strings'` and `||` are standard SQL on every engine, and
@@ -114,7 +121,12 @@ impl Drop for Database {
         // A test may have failed inside a transaction, whose locks would hold up the drop.
         self.owner.get_mut().unwrap_or_else(PoisonError::into_inner).run("ROLLBACK").ok();
         let statements = match self.engine {
-            Engine::Postgres => vec![format!("DROP DATABASE {name} WITH (FORCE)"), format!("DROP ROLE {name}")],
+            Engine::Postgres => vec![
+                format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"),
+                format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"),
+                format!("DROP DATABASE {name}"),
+                format!("DROP ROLE {name}"),
+            ],
             _ => vec![format!("DROP DATABASE {name}")],
         };
         let mut administrator = Owner::connect(self.engine, server);

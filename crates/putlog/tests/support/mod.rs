@@ -7,6 +7,7 @@
 
 mod database;
 mod log;
+mod relay;
 mod tools;
 
 use std::sync::{Arc, LazyLock};
@@ -14,6 +15,7 @@ use std::sync::{Arc, LazyLock};
 pub use database::{Database, Engine};
 pub use log::take_log;
 use putlog::{Putlog, SetupError, data::Rewrites};
+pub use relay::relayed;
 use tokio::runtime::{Builder, Runtime};
 pub use tools::{Tools, column};
 

@@ -82,27 +82,22 @@ impl Reader {
 
         let _snapshot = connection.unchecked_transaction()?;
         connection.prepare_cached(HEADER)?.exists([])?;
-        let locked = Stamp::of(&self.path)?;
-        let is_settled = locked.is_settled();
-        let is_as_expected = match (handle.is_immutable, is_new) {
-            (true, _) => locked == before && is_settled,
-            // A writer may have committed before the lock was taken, but nothing is cached yet.
-            (false, true) => locked.inode == before.inode,
-            (false, false) => locked == before,
-        };
-        if !is_as_expected {
+        // A writer may have committed before the lock was taken, which does no harm while nothing is cached.
+        let stamp = if is_new && !handle.is_immutable { Stamp::of(&self.path)? } else { before };
+        let is_settled = !is_new || stamp.is_settled();
+        if stamp.inode != before.inode || (handle.is_immutable && !is_settled) {
             return Err(Fault::changed());
         }
-        // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file.
-        let may_change = !handle.is_immutable && file.has_wal_content();
         let result = if is_new { set_up(connection) } else { Ok(()) };
         let is_set_up = result.is_ok();
         let result = result.and_then(|()| work(connection));
+        // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file.
+        let was_overwritten = Stamp::of(&self.path)? != stamp && (handle.is_immutable || !file.has_wal_content());
         // A copy starts by emptying the file, which then reads as a database without tables.
-        if (!may_change && Stamp::of(&self.path)? != locked) || (locked.length == 0 && result.is_err()) {
+        if was_overwritten || (stamp.length == 0 && result.is_err()) {
             return Err(Fault::changed());
         }
-        handle.stamp = (is_set_up && is_settled).then_some(locked);
+        handle.stamp = (is_set_up && is_settled).then_some(stamp);
         Ok(result?)
     }
 }

@@ -136,8 +136,8 @@ fn set_up(connection: &Connection) -> rusqlite::Result<()> {
     // Otherwise a cached statement is compiled again for each bound value.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-    // The page cache stands in for a memory map, through which a file that shrinks would kill the process.
-    connection.execute_batch("PRAGMA query_only = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = -16384")?;
+    // Through a memory map, a file that shrinks would kill the process. A larger page cache measures slower on scans.
+    connection.execute_batch("PRAGMA query_only = ON; PRAGMA mmap_size = 0")?;
     functions::register(connection)
 }
 

@@ -28,15 +28,6 @@ pub(crate) trait Configuration: Send + Sync {
     fn locate(&self, mistakes: Vec<Mistake>) -> SetupError;
 }
 
-/// Why settings don't fit a catalog.
-#[derive(PartialEq)]
-pub(super) struct Misfit {
-    pub mistakes: Vec<Mistake>,
-    /// Whether the database refuses some of the operator's SQL. Inside a statement, that SQL could take a name which it
-    /// has lost from an outer query, and so let the wrong rows through.
-    pub is_in_sql: bool,
-}
-
 /// A relative path in `database` starts at `folder`.
 pub(crate) async fn connect(
     database: &Secret,
@@ -54,8 +45,7 @@ pub(crate) async fn connect(
     let probe = Arc::new(Pool::new(driver.clone(), &Limits { connections: 1, ..settings.limits.clone() }));
     let pool = Arc::new(Pool::new(driver, settings.limits));
     let introspected = read_catalog(&pool, configuration.schemas()).await?;
-    let database = check(pool, introspected, &settings).await?;
-    let database = database.map_err(|misfit| SetupError::Mistakes(misfit.mistakes))?;
+    let database = check(pool, introspected, &settings).await?.map_err(SetupError::Mistakes)?;
     Ok(Data { live: Live::new(configuration, database), probe })
 }
 
@@ -65,12 +55,12 @@ pub(super) async fn read_catalog(pool: &Pool, schemas: &[String]) -> Result<Intr
     Ok((catalog, dialect))
 }
 
-/// Checks the settings against a catalog, and their SQL against the database.
+/// Checks the settings against a catalog, and their SQL against the database. The inner error says how they don't fit.
 pub(super) async fn check(
     pool: Arc<Pool>,
     (catalog, dialect): Introspected,
     settings: &Settings<'_>,
-) -> Result<Result<Arc<Database>, Misfit>, SetupError> {
+) -> Result<Result<Arc<Database>, Vec<Mistake>>, SetupError> {
     let Loaded { mut model, mut mistakes, checks } = resource::load(settings, &catalog, dialect.syntax());
     model.has_loose_types = dialect.has_loose_types();
     if !dialect.has_row_security() && !settings.row_security.is_empty() {
@@ -79,18 +69,15 @@ pub(super) async fn check(
         );
     }
     let warnings = advice::of_settings(settings);
-    let database = Arc::new(Database { driver: pool.driver.clone(), pool, warnings, dialect, catalog, model });
+    let bare_sql = checks.iter().filter(|it| !it.fragment.is_qualified).map(|it| it.path.clone()).collect();
+    let database =
+        Arc::new(Database { driver: pool.driver.clone(), pool, warnings, bare_sql, dialect, catalog, model });
     let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
-    let before_sql = mistakes.len();
     for outcome in outcomes {
         mistakes.extend(outcome?);
     }
-    Ok(if mistakes.is_empty() {
-        Ok(database)
-    } else {
-        Err(Misfit { is_in_sql: mistakes.len() > before_sql, mistakes })
-    })
+    Ok(if mistakes.is_empty() { Ok(database) } else { Err(mistakes) })
 }
 
 /// Has the database judge a piece of the operator's SQL alone, so that it can never capture a name from an outer query.

@@ -13,11 +13,13 @@ use tokio::{
 use super::{
     Database,
     catalog::{Catalog, Table},
-    connect::{Configuration, Misfit, check, read_catalog},
+    connect::{Configuration, check, read_catalog},
     settings::{Layout, Settings},
     tools::{self, DataTool},
 };
-use crate::tool::{BoxFuture, Call, Caller, Code, Definition, Error, Offer, Output, SetupError, Surface, Tool};
+use crate::tool::{
+    BoxFuture, Call, Caller, Code, Definition, Error, Mistake, Offer, Output, SetupError, Surface, Tool,
+};
 
 /// The pause between readings, so that calls which keep failing can't flood the database.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -40,7 +42,14 @@ pub(super) struct State {
     /// The last one that the settings fitted.
     pub version: Arc<Version>,
     /// Why they don't fit the schema as it is now.
-    pub misfit: Option<Misfit>,
+    pub mistakes: Vec<Mistake>,
+}
+
+impl State {
+    /// SQL that has lost a column could take its name from an outer query, and so let the wrong rows through.
+    fn is_safe(&self) -> bool {
+        !self.mistakes.iter().any(|mistake| self.version.database.bare_sql.contains(&mistake.path))
+    }
 }
 
 impl Version {
@@ -53,7 +62,7 @@ impl Version {
 impl Live {
     pub fn new(configuration: Arc<dyn Configuration>, database: Arc<Database>) -> Arc<Self> {
         let first = Version::new(database);
-        let current = ArcSwap::from_pointee(State { version: first.clone(), misfit: None });
+        let current = ArcSwap::from_pointee(State { version: first.clone(), mistakes: Vec::new() });
         Arc::new(Self { configuration, first, current, last_reading: Mutex::default() })
     }
 
@@ -95,8 +104,8 @@ impl Live {
         let names = |catalog: &Catalog| BTreeSet::from_iter(catalog.tables.iter().map(Table::full_name));
         let known = names(&first.catalog);
         catalog.tables.retain(|table| known.contains(&table.full_name()));
-        if catalog.tables == old.version.database.catalog.tables && old.misfit.is_none() {
-            return Ok(State { version: old.version.clone(), misfit: None });
+        if catalog.tables == old.version.database.catalog.tables && old.mistakes.is_empty() {
+            return Ok(State { version: old.version.clone(), mistakes: Vec::new() });
         }
         let layout = Some(if first.model.is_compact { Layout::Compact } else { Layout::Full });
         let settings = Settings { layout, ..self.configuration.settings() };
@@ -104,14 +113,14 @@ impl Live {
             Ok(database) => {
                 let gone = Vec::from_iter(known.difference(&names(&database.catalog)).cloned()).join(", ");
                 tracing::warn!(tables_gone = gone, "the schema has changed, and the tools now follow it");
-                Ok(State { version: Version::new(database), misfit: None })
+                Ok(State { version: Version::new(database), mistakes: Vec::new() })
             }
-            Err(misfit) => {
-                if old.misfit.as_ref() != Some(&misfit) {
-                    let mistakes = self.configuration.locate(misfit.mistakes.clone()).to_string();
+            Err(mistakes) => {
+                if old.mistakes != mistakes {
+                    let mistakes = self.configuration.locate(mistakes.clone()).to_string();
                     tracing::error!(mistakes, "the schema has changed, and the configuration no longer fits it");
                 }
-                Ok(State { version: old.version.clone(), misfit: Some(misfit) })
+                Ok(State { version: old.version.clone(), mistakes })
             }
         }
     }
@@ -132,8 +141,7 @@ impl LiveTool {
 
     /// `None` when the tool can't run on this schema.
     async fn call_on(&self, state: &State, call: &Call) -> Option<Result<Output, Error>> {
-        let is_safe = state.misfit.as_ref().is_none_or(|misfit| !misfit.is_in_sql);
-        let tool = state.version.tools.get(self.name()).filter(|_| is_safe)?;
+        let tool = state.version.tools.get(self.name()).filter(|_| state.is_safe())?;
         // The registry may have asked another version.
         let is_offered =
             Arc::ptr_eq(&state.version, &self.live.first) || tool.offer(&call.caller, call.surface) != Offer::Withheld;
@@ -171,7 +179,7 @@ impl Tool for LiveTool {
             if !Arc::ptr_eq(&old.version, &new.version) {
                 result = self.call_on(&new, call).await;
             }
-            let is_explained = |result: &_| new.misfit.is_none() || code(result) != Some(Code::Internal);
+            let is_explained = |result: &_| new.mistakes.is_empty() || code(result) != Some(Code::Internal);
             result.filter(is_explained).unwrap_or_else(|| {
                 let message = "The database's schema has changed, and lacks something that this call needs.";
                 Err(Error::new(Code::Unavailable, message).hint("The server's log says what the operator must mend."))

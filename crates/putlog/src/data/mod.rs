@@ -48,6 +48,8 @@ struct Database {
     pool: Arc<driver::Pool>,
     /// What is amiss in the settings themselves.
     warnings: Vec<Warning>,
+    /// The path of each setting whose SQL names a column without its table.
+    bare_sql: Vec<Vec<String>>,
     dialect: Box<dyn sql::Dialect>,
     catalog: catalog::Catalog,
     model: resource::Model,
@@ -71,7 +73,7 @@ impl Data {
     pub async fn answers(&self) -> bool {
         let answers = async {
             self.probe.run(&"SELECT 1".into(), driver::Claim::default()).await.is_ok()
-                && (self.live.current().misfit.is_none() || self.live.renewed().await.misfit.is_none())
+                && (self.live.current().mistakes.is_empty() || self.live.renewed().await.mistakes.is_empty())
         };
         tokio::time::timeout(Duration::from_secs(2), answers).await.unwrap_or(false)
     }

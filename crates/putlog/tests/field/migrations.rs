@@ -65,12 +65,23 @@ fn what_the_settings_need_and_cannot_have_fails_closed() {
         tools.check_rows("list_things", json!({}), json!([{"id": 1}]));
         eventually("all is well", || block_on(data.answers()));
 
-        // A rule that has lost its column can't be trusted inside any statement.
         database.run("ALTER TABLE others RENAME COLUMN owner TO keeper");
-        for tool in ["list_others", "list_things"] {
-            tools.check_error(tool, json!({}), "unavailable", "schema has changed");
-        }
-        database.run("ALTER TABLE others RENAME COLUMN keeper TO owner");
-        tools.check_ids("list_others", json!({}), &[1]);
+        tools.check_error("list_others", json!({}), "unavailable", "schema has changed");
+        tools.check_ids("list_things", json!({}), &[1]);
     }
+}
+
+#[test]
+fn a_rule_that_could_take_its_lost_column_from_another_table_stops_every_tool() {
+    let database = Databases::new(TABLES);
+    let tools = database.serve(
+        "resources.things = { expose = 'all', rows = 'all' }
+         resources.others = { expose = ['id'], rows = 'EXISTS (SELECT 1 FROM (SELECT 7 AS n) own WHERE n = owner)' }",
+    );
+    database.run("ALTER TABLE others RENAME COLUMN owner TO keeper");
+    for tool in ["list_others", "list_things"] {
+        tools.check_error(tool, json!({}), "unavailable", "schema has changed");
+    }
+    database.run("ALTER TABLE others RENAME COLUMN keeper TO owner");
+    tools.check_ids("list_others", json!({}), &[1]);
 }

@@ -40,7 +40,7 @@ pub(crate) struct Fragment {
     pub columns: Vec<ColumnId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Part {
     Sql(String),
     Attribute(String, Type),

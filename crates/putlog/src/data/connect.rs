@@ -69,10 +69,8 @@ pub(super) async fn check(
         );
     }
     let warnings = advice::of_settings(settings);
-    let bare_sql = checks.iter().filter(|it| !it.fragment.is_qualified).map(|it| it.path.clone()).collect();
-    let database =
-        Arc::new(Database { driver: pool.driver.clone(), pool, warnings, bare_sql, dialect, catalog, model });
-    let running: Vec<_> = checks.iter().map(|check| run(&database, check)).collect();
+    let database = Arc::new(Database { driver: pool.driver.clone(), pool, warnings, checks, dialect, catalog, model });
+    let running: Vec<_> = database.checks.iter().map(|check| run(&database, check)).collect();
     let outcomes: Vec<_> = stream::iter(running).buffered(settings.limits.connections as usize).collect().await;
     for outcome in outcomes {
         mistakes.extend(outcome?);

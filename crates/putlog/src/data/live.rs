@@ -14,6 +14,7 @@ use super::{
     Database,
     catalog::{Catalog, Table},
     connect::{Configuration, check, read_catalog},
+    drift,
     settings::{Layout, Settings},
     tools::{self, DataTool},
 };
@@ -48,7 +49,8 @@ pub(super) struct State {
 impl State {
     /// SQL that has lost a column could take its name from an outer query, and so let the wrong rows through.
     fn is_safe(&self) -> bool {
-        !self.mistakes.iter().any(|mistake| self.version.database.bare_sql.contains(&mistake.path))
+        let mut bare = self.version.database.checks.iter().filter(|check| !check.fragment.is_qualified);
+        self.mistakes.is_empty() || !bare.any(|check| self.mistakes.iter().any(|mistake| mistake.path == check.path))
     }
 }
 
@@ -109,7 +111,11 @@ impl Live {
         }
         let layout = Some(if first.model.is_compact { Layout::Compact } else { Layout::Full });
         let settings = Settings { layout, ..self.configuration.settings() };
-        match check(first.pool.clone(), (catalog, dialect), &settings).await? {
+        let checked = check(first.pool.clone(), (catalog, dialect), &settings).await?.and_then(|database| {
+            let hazards = drift::hazards(&old.version.database, &database);
+            if hazards.is_empty() { Ok(database) } else { Err(hazards) }
+        });
+        match checked {
             Ok(database) => {
                 let gone = Vec::from_iter(known.difference(&names(&database.catalog)).cloned()).join(", ");
                 tracing::warn!(tables_gone = gone, "the schema has changed, and the tools now follow it");

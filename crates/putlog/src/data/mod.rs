@@ -6,6 +6,7 @@ mod advice;
 mod arguments;
 mod catalog;
 mod connect;
+mod drift;
 mod driver;
 mod known;
 mod live;
@@ -48,8 +49,8 @@ struct Database {
     pool: Arc<driver::Pool>,
     /// What is amiss in the settings themselves.
     warnings: Vec<Warning>,
-    /// The path of each setting whose SQL names a column without its table.
-    bare_sql: Vec<Vec<String>>,
+    /// Each piece of the operator's SQL, as it was read against this catalog.
+    checks: Vec<resource::Check>,
     dialect: Box<dyn sql::Dialect>,
     catalog: catalog::Catalog,
     model: resource::Model,

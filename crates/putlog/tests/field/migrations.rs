@@ -1,5 +1,6 @@
 //! A schema that changes under a running server.
 
+use putlog::data::{RowRule, Rows};
 use serde_json::json;
 
 use crate::{
@@ -84,4 +85,23 @@ fn a_rule_that_could_take_its_lost_column_from_another_table_stops_every_tool() 
     }
     database.run("ALTER TABLE others RENAME COLUMN keeper TO owner");
     tools.check_ids("list_others", json!({}), &[1]);
+}
+
+#[test]
+fn a_secret_under_a_new_name_waits_for_the_operator() {
+    let database = Databases::new(&format!("{TABLES}; ALTER TABLE things ADD COLUMN password VARCHAR(9)"));
+    let tools = database.serve_everything();
+    database.run("ALTER TABLE things RENAME COLUMN password TO phrase; ALTER TABLE things DROP COLUMN old");
+    tools.check_error("list_things", json!({}), "unavailable", "schema has changed");
+}
+
+#[test]
+fn a_rule_from_a_function_is_not_read_against_other_columns() {
+    let database = Databases::new(&format!("{TABLES}; ALTER TABLE things ADD COLUMN owner INTEGER DEFAULT 8"));
+    let rule = async |_| Ok(RowRule::new("EXISTS (SELECT 1 FROM others WHERE owner = 8)"));
+    let tools =
+        database.build(config("resources.things.expose = ['id']").amend("things", |it| it.rows(Rows::from_fn(rule))));
+    tools.check_ids("list_things", json!({}), &[]);
+    database.run("ALTER TABLE others RENAME COLUMN owner TO keeper");
+    tools.check_error("list_things", json!({}), "unavailable", "schema has changed");
 }

@@ -8,14 +8,11 @@ use jsonwebtoken::{
     jwk::{Jwk, PublicKeyUse},
 };
 use serde_json::Value;
-use tokio::{
-    sync::Mutex,
-    time::{Instant, sleep_until, timeout},
-};
+use tokio::time::{Instant, timeout};
 use url::Url;
 
 use super::sites::is_loopback;
-use crate::tool::Mistake;
+use crate::tool::{Mistake, pace::Pace};
 
 /// How long a withdrawn key may go on working while the issuer answers.
 const FRESH: Duration = Duration::from_secs(300);
@@ -25,8 +22,6 @@ const TRUSTED: Duration = Duration::from_secs(24 * 3600);
 const RESPITE: Duration = Duration::from_secs(60);
 /// The time that a fetch may take, with the search for the metadata.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// The pause between fetches, so that forged tokens can't flood the issuer.
-const PAUSE: Duration = Duration::from_secs(1);
 
 type Fault = Box<dyn Error + Send + Sync>;
 
@@ -38,8 +33,8 @@ pub(super) struct Keys {
     spelling: ArcSwapOption<String>,
     /// The keys in hand, and when they must be fetched again.
     held: ArcSwapOption<(Arc<KeySet>, Instant)>,
-    /// When the last fetch began. Whoever holds the lock is fetching.
-    last_try: Mutex<Option<Instant>>,
+    /// So that forged tokens can't flood the issuer.
+    pace: Pace,
 }
 
 pub(super) struct KeySet {
@@ -59,7 +54,7 @@ impl Keys {
             client,
             spelling: Default::default(),
             held: Default::default(),
-            last_try: Mutex::default(),
+            pace: Pace::default(),
         }))
     }
 
@@ -81,13 +76,9 @@ impl Keys {
         let (keys, asked) = (self.clone(), Instant::now());
         // In a task of its own, so that a client who hangs up does not end the fetch for the others.
         let renewal = tokio::spawn(async move {
-            let mut last_try = keys.last_try.lock().await;
-            match *last_try {
-                Some(began) if began > asked => return,
-                Some(began) => sleep_until(began + PAUSE).await,
-                None => {}
+            if let Some(_turn) = keys.pace.turn(asked).await {
+                keys.fetch(Instant::now()).await;
             }
-            keys.fetch(*last_try.insert(Instant::now())).await;
         });
         renewal.await.ok().and_then(|()| self.current())
     }

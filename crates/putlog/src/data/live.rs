@@ -1,14 +1,11 @@
 //! Following the schema. When a call fails on the server, the catalog is read again, and the call gets a second try if
 //! that has changed. New tables wait for a reload, since surfaces take the names of tools once.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc};
 
 use arc_swap::ArcSwap;
 use indexmap::IndexMap;
-use tokio::{
-    sync::Mutex,
-    time::{Instant, sleep_until},
-};
+use tokio::time::Instant;
 
 use super::{
     Database,
@@ -19,18 +16,15 @@ use super::{
     tools::{self, DataTool},
 };
 use crate::tool::{
-    BoxFuture, Call, Caller, Code, Definition, Error, Mistake, Offer, Output, SetupError, Surface, Tool,
+    BoxFuture, Call, Caller, Code, Definition, Error, Mistake, Offer, Output, SetupError, Surface, Tool, pace::Pace,
 };
-
-/// The pause between readings, so that calls which keep failing can't flood the database.
-const PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Live {
     configuration: Arc<dyn Configuration>,
     first: Arc<Version>,
     current: ArcSwap<State>,
-    /// When the last reading began. Whoever holds the lock is reading.
-    last_reading: Mutex<Option<Instant>>,
+    /// So that calls which keep failing can't flood the database.
+    pace: Pace,
 }
 
 /// One catalog, and the tools that the settings make of it.
@@ -65,7 +59,7 @@ impl Live {
     pub fn new(configuration: Arc<dyn Configuration>, database: Arc<Database>) -> Arc<Self> {
         let first = Version::new(database);
         let current = ArcSwap::from_pointee(State { version: first.clone(), mistakes: Vec::new() });
-        Arc::new(Self { configuration, first, current, last_reading: Mutex::default() })
+        Arc::new(Self { configuration, first, current, pace: Pace::default() })
     }
 
     pub fn current(&self) -> Arc<State> {
@@ -86,13 +80,7 @@ impl Live {
     fn renew(self: &Arc<Self>) -> tokio::task::JoinHandle<()> {
         let (live, asked) = (self.clone(), Instant::now());
         tokio::spawn(async move {
-            let mut last_reading = live.last_reading.lock().await;
-            match *last_reading {
-                Some(began) if began > asked => return,
-                Some(began) => sleep_until(began + PAUSE).await,
-                None => {}
-            }
-            *last_reading = Some(Instant::now());
+            let Some(_turn) = live.pace.turn(asked).await else { return };
             match live.read().await {
                 Ok(state) => live.current.store(Arc::new(state)),
                 Err(cause) => tracing::warn!(cause = cause.to_string(), "can't read the schema again"),

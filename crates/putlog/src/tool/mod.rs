@@ -11,6 +11,8 @@ mod hint;
 pub(crate) mod json;
 mod limits;
 mod mistake;
+#[cfg(any(feature = "data", feature = "oauth"))]
+pub(crate) mod pace;
 mod registry;
 pub(crate) mod schema;
 #[cfg(any(feature = "mcp", feature = "page"))]

@@ -17,6 +17,8 @@ const QUEUED_LINES: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 static QUEUE: OnceLock<NonBlocking> = OnceLock::new();
+/// The lines that were dropped before the end. Later ones are only marks.
+static DROPPED_IN_ALL: OnceLock<usize> = OnceLock::new();
 /// Whether the empty line that marks the end has come out of the queue.
 static IS_DRAINED: AtomicBool = AtomicBool::new(false);
 
@@ -38,10 +40,16 @@ pub fn queue(notice: impl Fn(usize) -> String + Send + 'static) {
 /// Waits a little for the queue to be written.
 pub fn drain() {
     let (Some(mut queue), start) = (QUEUE.get().cloned(), Instant::now()) else { return };
+    DROPPED_IN_ALL.get_or_init(dropped);
     while !IS_DRAINED.load(Ordering::Relaxed) && start.elapsed() < PATIENCE {
         queue.write_all(b"").ok();
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+fn dropped() -> usize {
+    let so_far = || QUEUE.get().map_or(0, |queue| queue.error_counter().dropped_lines());
+    DROPPED_IN_ALL.get().copied().unwrap_or_else(so_far)
 }
 
 /// The far end of the queue.
@@ -61,8 +69,8 @@ impl<F: Fn(usize) -> String> Write for Outlet<F> {
             IS_DRAINED.store(true, Ordering::Relaxed);
         }
         io::stderr().write_all(line)?;
-        let dropped = QUEUE.get().map_or(0, |queue| queue.error_counter().dropped_lines());
-        let untold = dropped - std::mem::replace(&mut self.told, dropped);
+        let dropped = dropped();
+        let untold = dropped.saturating_sub(std::mem::replace(&mut self.told, dropped));
         if untold > 0 { io::stderr().write_all(((self.notice)(untold) + "\n").as_bytes()) } else { Ok(()) }
     }
 

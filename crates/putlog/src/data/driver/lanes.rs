@@ -10,17 +10,23 @@ use std::{
     hash::{BuildHasher, RandomState},
     num::NonZeroUsize,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use lru::LruCache;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    time::sleep,
+};
 
 use super::Failure;
 use crate::tool::Caller;
 
 /// A statement that runs for longer than this is slow.
 const QUICK: Duration = Duration::from_millis(200);
+/// How long a statement that was slow stays out of the express lane. It is less than a call waits for a connection, so
+/// one slow run costs no later call its answer.
+const PENALTY: Duration = Duration::from_secs(2);
 const REMEMBERED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 /// A caller with more statements than this for each connection is refused at once.
 const WAITERS_PER_CONNECTION: usize = 64;
@@ -41,8 +47,8 @@ pub(super) struct Lanes {
     by_caller: Mutex<HashMap<u64, Arc<Permits>>>,
     /// Each statement that waits for the express lane holds a receiver.
     express_queue: watch::Sender<()>,
-    /// The statements whose last run was slow, by the hash of their SQL.
-    slow: Mutex<LruCache<u64, ()>>,
+    /// When each statement was last seen to be slow, by the hash of its SQL.
+    slow: Mutex<LruCache<u64, Instant>>,
     hasher: RandomState,
 }
 
@@ -77,7 +83,13 @@ impl Lanes {
             return Err(Failure::Unavailable("too many of one caller's calls are waiting for a connection".to_owned()));
         }
         let express = async {
-            if (claim.is_lookup || others == 0) && !self.is_slow(sql) {
+            if !claim.is_lookup && others > 0 {
+                return pending().await;
+            }
+            loop {
+                while self.is_slow(sql) {
+                    sleep(QUICK).await;
+                }
                 let _waiting = self.express_queue.subscribe();
                 let permits = acquire(&own.express, &self.all.express).await;
                 // The same statement may have proved slow meanwhile.
@@ -85,7 +97,6 @@ impl Lanes {
                     return permits;
                 }
             }
-            pending().await
         };
         let (permits, is_express) = tokio::select! {
             biased;
@@ -98,28 +109,18 @@ impl Lanes {
     /// Watches a statement that has just started, and ends when it must give up its turn.
     pub async fn until_overtaken(&self, sql: &str, is_express: bool) {
         loop {
-            tokio::time::sleep(QUICK).await;
-            lock(&self.slow).put(self.hasher.hash_one(sql), ());
-            if !is_express {
-                return pending().await;
-            }
-            if self.express_queue.receiver_count() > 0 {
+            sleep(QUICK).await;
+            let hash = self.hasher.hash_one(sql);
+            lock(&self.slow).put(hash, Instant::now());
+            if is_express && self.express_queue.receiver_count() > 0 {
                 return;
             }
         }
     }
 
-    /// Notes how long a statement took to give its rows.
-    pub fn record(&self, sql: &str, time: Duration) {
-        let mut slow = lock(&self.slow);
-        if time < QUICK && !slow.is_empty() {
-            slow.pop(&self.hasher.hash_one(sql));
-        }
-    }
-
     fn is_slow(&self, sql: &str) -> bool {
         let hash = self.hasher.hash_one(sql);
-        lock(&self.slow).contains(&hash)
+        lock(&self.slow).peek(&hash).is_some_and(|seen| seen.elapsed() < PENALTY)
     }
 
     /// A caller's own permits, and the number of their statements that wait or run.

@@ -1,6 +1,6 @@
 use std::{
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use tokio::time::timeout;
@@ -71,7 +71,6 @@ impl Pool {
                     Err(failure) => return Some(Err(failure)),
                 },
             };
-            let started = Instant::now();
             let result = tokio::select! {
                 biased;
                 result = lease.run(statement) => result,
@@ -80,7 +79,7 @@ impl Pool {
             match result {
                 // It died while idle. Another may work.
                 Err(Failure::Disconnected(_)) if was_idle => {}
-                result => return Some(result.inspect(|_| self.lanes.record(&statement.sql, started.elapsed()))),
+                result => return Some(result),
             }
         }
     }

@@ -16,7 +16,8 @@ fn since(version: u32, sql: &str) -> Option<Databases> {
     let database = postgres("")?;
     if ask(&client(url(&database)).unwrap(), "SHOW server_version_num").parse::<u32>().unwrap() < version * 10_000 {
         let test = std::thread::current().name().unwrap().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED: {test}, which needs PostgreSQL {version}.").unwrap();
+        let notice = format!("SKIPPED: {test}, which needs PostgreSQL {version}.\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
     database.run(sql);

@@ -93,7 +93,8 @@ async fn a_file_that_is_overwritten_during_calls_gives_one_version_or_none() {
     let [folder, old, new] = [100, 100, 101].map(with_stocks);
     let (server, path) = (folder.serve(&SERVE), folder.path("notes.sqlite"));
     let copier = std::thread::spawn(move || {
-        for (version, pause) in [&old, &new].repeat(30).into_iter().zip(0..) {
+        // Each copy comes in another tick of the file system's clock.
+        for (version, pause) in [&old, &new].repeat(30).into_iter().zip(10..) {
             fs::copy(version.path("notes.sqlite"), &path).unwrap();
             std::thread::sleep(std::time::Duration::from_millis(pause));
         }

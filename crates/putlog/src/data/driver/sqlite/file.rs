@@ -22,7 +22,7 @@ pub(super) struct File {
 /// One version of a file. SQLite itself sees only the changes that another SQLite makes, and so misses a `cp`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stamp {
-    pub inode: u64,
+    inode: u64,
     pub length: u64,
     changed: SystemTime,
 }

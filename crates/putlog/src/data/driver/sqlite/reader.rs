@@ -70,28 +70,28 @@ impl Reader {
     }
 
     fn try_read<T>(&mut self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Fault> {
-        let before = Stamp::of(&self.path)?;
+        let stamp = Stamp::of(&self.path)?;
+        let is_settled = stamp.is_settled();
         // An outdated handle stays open until the end, since its lock keeps the `-wal` file from being deleted.
         let mut old = self.handle.take();
-        let current = old.take_if(|it| it.stamp == Some(before) && !(it.is_immutable && it.file.has_wal_content()));
+        let current = old.take_if(|it| it.stamp == Some(stamp) && !(it.is_immutable && it.file.has_wal_content()));
         let is_new = current.is_none();
         let handle =
             self.handle.insert(current.map_or_else(|| Handle::open(&self.path, self.is_abandoned.clone()), Ok)?);
         let (connection, file) = (&handle.connection, &handle.file);
         handle.stamp = None;
+        // Without locks, the stamp is all that shows a writer.
+        if handle.is_immutable && !is_settled {
+            return Err(Fault::changed());
+        }
 
         let _snapshot = connection.unchecked_transaction()?;
         connection.prepare_cached(HEADER)?.exists([])?;
-        // A writer may have committed before the lock was taken, which does no harm while nothing is cached.
-        let stamp = if is_new && !handle.is_immutable { Stamp::of(&self.path)? } else { before };
-        let is_settled = !is_new || stamp.is_settled();
-        if stamp.inode != before.inode || (handle.is_immutable && !is_settled) {
-            return Err(Fault::changed());
-        }
         let result = if is_new { set_up(connection) } else { Ok(()) };
         let is_set_up = result.is_ok();
         let result = result.and_then(|()| work(connection));
-        // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file.
+        // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file. A commit just before
+        // the lock costs a needless second run.
         let was_overwritten = Stamp::of(&self.path)? != stamp && (handle.is_immutable || !file.has_wal_content());
         // A copy starts by emptying the file, which then reads as a database without tables.
         if was_overwritten || (stamp.length == 0 && result.is_err()) {

@@ -28,7 +28,7 @@ CAP_MIB = 512
 LARGE: dict[str, Json] = {
     "330,000 zeros": {"where": [0] * 330_000},
     "One text": {"search": "x" * 1_000_000},
-    "8,000 objects, within the limit of values": {"where": [{"column": "x" * 105}] * 8_000},
+    "12,000 objects, within the limit of values": {"where": [{"column": "x" * 68}] * 12_000},
 }
 
 

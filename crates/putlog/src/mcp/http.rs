@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -11,6 +11,7 @@ use axum::{
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
+use tokio::{sync::Semaphore, time::timeout};
 
 use super::{
     cancel::Cancellations,
@@ -20,6 +21,12 @@ use crate::{
     auth::Gate,
     tool::{Caller, Limits, Registry, size::has_too_many_values},
 };
+
+/// Parsing takes many times a request's size, so requests above this size take turns.
+const LARGE_BYTES: usize = 32 * 1024;
+const LARGE_AT_ONCE: usize = 2;
+/// A request that is still running after this long has been parsed, and must not hold up the next.
+const LONGEST_TURN: Duration = Duration::from_millis(250);
 
 /// The MCP endpoint, to be nested under any prefix of a router with any state.
 ///
@@ -69,6 +76,7 @@ struct Endpoint {
     gate: Gate,
     sdk: StreamableHttpService<Handler, NeverSessionManager>,
     cancellations: Cancellations,
+    large_requests: Semaphore,
 }
 
 impl Endpoint {
@@ -80,7 +88,8 @@ impl Endpoint {
             // The gate checks Host and Origin.
             .disable_allowed_hosts();
         let sdk = StreamableHttpService::new(move || Ok(Handler(registry.clone())), Arc::default(), config);
-        let endpoint = Arc::new(Self { gate, sdk, cancellations: Cancellations::new() });
+        let large_requests = Semaphore::new(LARGE_AT_ONCE);
+        let endpoint = Arc::new(Self { gate, sdk, cancellations: Cancellations::new(), large_requests });
         any(move |request: Request| async move { endpoint.answer(request).await })
     }
 
@@ -110,14 +119,25 @@ impl Endpoint {
             Ok(body) => Request::from_parts(head, body),
             Err(refusal) => return refusal.into_response(),
         };
-        // Boxed, since each layer on the way copies this future, and the SDK's is large.
-        let serve =
-            |request: Request<Bytes>| async { Box::pin(self.sdk.handle(request.map(Body::from))).await.map(Body::new) };
+        let serve = |request| self.serve(request);
         if Cancellations::apply_to(request.headers()) {
             Box::pin(self.cancellations.around(request, caller, serve)).await
         } else {
             serve(request).await
         }
+    }
+
+    async fn serve(&self, request: Request<Bytes>) -> Response {
+        let is_large = request.body().len() > LARGE_BYTES;
+        // Boxed, since each layer on the way copies this future, and the SDK's is large.
+        let mut answer = Box::pin(self.sdk.handle(request.map(Body::from)));
+        if is_large {
+            let _turn = self.large_requests.acquire().await;
+            if let Ok(response) = timeout(LONGEST_TURN, &mut answer).await {
+                return response.map(Body::new);
+            }
+        }
+        answer.await.map(Body::new)
     }
 }
 

@@ -125,7 +125,7 @@ def sorts() -> Iterator[Case]:
     first = f"SELECT name FROM customers c WHERE {has_tickets} ORDER BY name LIMIT {PAGE}"
     joined = f"customers c JOIN tickets t ON t.customer_id = c.id WHERE c.name <= (SELECT max(name) FROM ({first}) f)"
     yield Case("Sort by a belongs-to's label", {"sort": "customer"}, sorted_by("c.name", joined))
-    yield Case("Sort by enum", {"sort": "priority"}, sorted_by("priority"), extended=True)
+    yield Case("Sort by enum", {"sort": "priority"}, sorted_by("-priority"), extended=True)
     yield Case("Sort by computed boolean", {"sort": "is_assigned"}, sorted_by("assignee_id IS NOT NULL"), extended=True)
     size = sorted_by("count(c.ticket_id)", f"{WITH_COMMENTS} GROUP BY t.id")
     yield Case("Sort by a collection's size", {"sort": "comment_count"}, size, extended=True)

@@ -9,9 +9,13 @@ use crate::{
 };
 
 fn serve(names: &[Value]) -> Tools {
+    serve_as("{long_text}", names)
+}
+
+fn serve_as(column_type: &str, names: &[Value]) -> Tools {
     let rows = names.iter().zip(1..).map(|(name, id)| format!("({id}, '{}')", name.as_str().unwrap()));
     let databases = Databases::new(&format!(
-        "CREATE TABLE hooks (id INTEGER PRIMARY KEY, name {{long_text}});
+        "CREATE TABLE hooks (id INTEGER PRIMARY KEY, name {column_type});
         CREATE TABLE runs (id INTEGER PRIMARY KEY, hook_id INTEGER, FOREIGN KEY (hook_id) REFERENCES hooks (id));
         INSERT INTO hooks VALUES {};
         INSERT INTO runs VALUES (1, 1)",
@@ -56,6 +60,13 @@ fn no_name_that_is_hidden_can_be_searched_under() {
     let shown = column(&tools.call("list_hooks", json!({"limit": 100})), "name");
     assert_eq!(shown.iter().filter(|name| name.to_string().contains("[hidden]")).count(), values.len());
     tools.check_ids("list_hooks", json!({"search": "zq"}), &[]);
+}
+
+#[test]
+fn a_label_of_bounded_length_holds_no_hidden_member() {
+    let tools = serve_as("VARCHAR(900)", &[json!(format!(r#"{{"token": "{}", "n": 1}}"#, "zq".repeat(300)))]);
+    let hook = json!({"id": 1, "label": r#"{"token": "[hidden]", "n": 1}"#});
+    tools.check_rows("show_run", json!({"id": 1}), json!({"id": 1, "hook": hook}));
 }
 
 #[test]

@@ -7,7 +7,10 @@ use serde_json::Value;
 use super::value::value;
 use crate::{
     data::{
-        catalog::names,
+        catalog::{
+            members::{HIDDEN, redact},
+            names,
+        },
         query::{LABEL_CHARS, References},
         resource::{Column, Resource},
         value::{Cell, Kind},
@@ -30,6 +33,7 @@ pub(super) fn id<'a>(target: &Resource, parts: impl Iterator<Item = (&'a Column,
 /// `label` is null for a record that the caller can't see, and empty for one that has none.
 pub(super) fn reference(target: &Resource, id: Option<Value>, label: &Cell) -> Object {
     let text = label.text();
+    let text = target.short_label_column().and_then(|_| redact(&text, HIDDEN)).unwrap_or(text);
     let label = match text.char_indices().nth(LABEL_CHARS as usize) {
         _ if label.is_null() => Value::Null,
         Some((end, _)) => format!("{}…", &text[..end]).into(),

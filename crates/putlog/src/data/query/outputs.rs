@@ -188,7 +188,7 @@ impl<'a> Outputs<'a> {
         let mut order: Vec<Sort<'a>> = key().map(|id| Sort::new(sort_value(id), false, !has_key)).collect();
         // The order of a key that the caller can't read would tell of it.
         order.extend(target.label().filter(|_| !has_key).map(|_| Sort::new(target.short_label(), false, false)));
-        let outputs = key().map(|id| id.apply(Function::Gathered)).chain([target.short_label()]).collect();
+        let outputs = key().map(|id| id.apply(Function::Gathered)).chain([target.shown_label()]).collect();
         let rows = Select { outputs, order, limit: Some(limit.min(overflow)), ..rows };
         let ids = viewer.columns(resource, &resource.key).map(|column| column.column()).collect();
         References {

@@ -3,7 +3,7 @@
 use super::{Expr, Select, Source, Unredacted};
 use crate::{
     data::{
-        resource::{Column, ColumnId, Field, Fragment, Link, Readable, Resource, Viewer},
+        resource::{Column, ColumnId, Field, Fragment, Link, Readable, Resource, SHORT_CHARS, Viewer},
         tree::{Function, Ids, Node, Refers, Rows, SourceId},
         value::{Cell, Kind},
     },
@@ -124,15 +124,28 @@ impl<'a> Scan<'a> {
         })
     }
 
-    /// The label as a result needs it: cut short, and `''` where the record has none.
-    pub fn short_label(self) -> Expr<'a> {
+    /// The label as a result needs it. A server would take long patterns with each call to redact it, so `present` does
+    /// that where it can.
+    pub(super) fn shown_label(self) -> Expr<'a> {
+        match self.resource.short_label_column().and_then(|id| self.viewer.column(self.resource, id)) {
+            Some(column) => or_blank(self.key(column.id).into_text()),
+            None => self.short_label(),
+        }
+    }
+
+    /// The label cut short, and `''` where the record has none.
+    pub(super) fn short_label(self) -> Expr<'a> {
         let Some(mut label) = self.label() else { return Expr::text("") };
         let longest: Option<u32> = self.resource.label.iter().map(|&id| self.resource.columns[id].max_length).sum();
-        if longest.is_none_or(|longest| longest > 1_000) {
+        if longest.is_none_or(|longest| longest > SHORT_CHARS) {
             label = Expr::call(Function::Slice, [label, Expr::integer(0), Expr::integer(LABEL_CHARS + 1)], Kind::Text);
         }
-        Expr::call(Function::Coalesce, [label, Expr::text("")], Kind::Text)
+        or_blank(label)
     }
+}
+
+fn or_blank(text: Expr<'_>) -> Expr<'_> {
+    Expr::call(Function::Coalesce, [text, Expr::text("")], Kind::Text)
 }
 
 /// The form in which a value sorts in its order. An enum's is the declared one.

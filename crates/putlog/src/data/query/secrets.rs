@@ -25,6 +25,7 @@ impl<'a> From<Expr<'a>> for Unredacted<'a> {
     }
 }
 
+#[allow(clippy::wrong_self_convention, reason = "these build conditions, as those of `Expr` do")]
 impl<'a> Unredacted<'a> {
     pub fn kind(&self) -> &Kind {
         &self.value.kind

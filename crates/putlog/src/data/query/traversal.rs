@@ -62,8 +62,8 @@ impl<'a> Traversal<'a> {
     }
 
     /// The label of the first row at the end. It is null where the caller sees none.
-    pub fn label(&self) -> Expr<'a> {
-        Expr::scalar(Select { limit: Some(1), ..self.rows().with_outputs(vec![self.target.short_label()]) }.bounded())
+    pub(super) fn label(&self) -> Expr<'a> {
+        Expr::scalar(Select { limit: Some(1), ..self.rows().with_outputs(vec![self.target.shown_label()]) }.bounded())
     }
 
     /// The target of a single hop, whose columns are null where the caller sees no such row.

@@ -29,6 +29,9 @@ use super::{
 };
 use crate::tool::{Access, Limits};
 
+/// A label of up to so many characters is read whole.
+pub(crate) const SHORT_CHARS: u32 = 1_000;
+
 /// All resources of a database.
 pub(crate) struct Model {
     pub resources: TiVec<ResourceId, Resource>,
@@ -202,6 +205,13 @@ impl Resource {
             Field::Column(at) => self.columns[at].is_exposed,
             Field::Link(at) => self.links[at].is_exposed,
         }
+    }
+
+    /// The label's only column, if it could hold secrets and is short enough to be read whole.
+    pub fn short_label_column(&self) -> Option<ColumnId> {
+        let &[id] = &self.label[..] else { return None };
+        let column = &self.columns[id];
+        (column.hides_secrets && column.max_length.is_some_and(|most| most <= SHORT_CHARS)).then_some(id)
     }
 
     /// Whether some caller sees only some of its rows.

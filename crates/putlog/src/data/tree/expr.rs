@@ -60,6 +60,7 @@ pub(crate) enum Subquery {
     In,
 }
 
+#[allow(clippy::wrong_self_convention, reason = "`is_null` and its like build SQL's own `IS NULL`")]
 impl<L, T> Expr<L, T> {
     pub const TRUE: Self = Self { node: Node::Call(Function::And, Vec::new()), kind: Kind::Boolean };
     pub const FALSE: Self = Self { node: Node::Call(Function::Or, Vec::new()), kind: Kind::Boolean };

@@ -134,6 +134,7 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     /// Whether any of its letters has another case. Without one, there is no need to fold the text of each row.
+    #[cfg(any(feature = "postgres", feature = "mysql"))]
     pub fn has_case(&self) -> bool {
         self.text.to_lowercase() != self.text.to_uppercase()
     }

@@ -94,6 +94,7 @@ pub(crate) enum Kind {
         zoned: bool,
     },
     Json,
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     Array(Box<Kind>),
     Binary,
     /// Bytes that identify a row. They are spelled in hex, since a mere size could not be passed back.

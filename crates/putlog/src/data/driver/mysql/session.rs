@@ -98,12 +98,12 @@ impl Session {
         result
     }
 
-    /// The server only warns when it cuts an aggregate short, or puts null for a value too large to send.
+    /// The server only warns when a pattern gives up, an aggregate is cut short, or a value is too large to send.
     async fn refuse_cut_values(&mut self) -> Result<(), Failure> {
         let warnings: Vec<(String, u16, String)> = self.connection.query("SHOW WARNINGS").await.map_err(failure)?;
         warnings
             .into_iter()
-            .find(|(_, code, _)| [1260, 1301].contains(code))
+            .find(|(_, code, _)| [1139, 1260, 1301].contains(code))
             .map_or(Ok(()), |(.., message)| Err(Failure::Sql(message)))
     }
 }

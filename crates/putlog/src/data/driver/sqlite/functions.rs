@@ -48,10 +48,11 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
         )))
     })?;
     // Whether text holds, or starts with, a pattern that is already folded.
-    connection.create_scalar_function("putlog_matches", 3, flags, |call| {
-        let (Some(text), Ok(pattern)) = (bytes(call.get_raw(0)), call.get_raw(1).as_str()) else { return Ok(None) };
-        Ok(Some(matches(text, pattern, call.get(2)?)))
-    })?;
+    for (name, at_start) in [("putlog_contains", false), ("putlog_starts_with", true)] {
+        connection.create_scalar_function(name, 2, flags, move |call| {
+            Ok(bytes(call.get_raw(0)).zip(bytes(call.get_raw(1))).map(|(text, folded)| matches(text, folded, at_start)))
+        })?;
+    }
     connection
         .create_scalar_function("putlog_may_be_json", 1, flags, |call| Ok(bytes(call.get_raw(0)).map(may_be_json)))?;
     let redacted = |value: ValueRef<'_>, stand_in: &str| {
@@ -91,16 +92,19 @@ fn bytes(value: ValueRef<'_>) -> Option<&[u8]> {
     if let ValueRef::Text(bytes) | ValueRef::Blob(bytes) = value { Some(bytes) } else { None }
 }
 
-fn matches(text: &[u8], folded: &str, at_start: bool) -> bool {
-    if !folded.is_ascii() {
-        let text = if text.is_ascii() { String::new() } else { fold(&String::from_utf8_lossy(text)) };
-        return if at_start { text.starts_with(folded) } else { text.contains(folded) };
-    }
-    let is_at =
-        |start: usize| text[start..].get(..folded.len()).is_some_and(|it| it.eq_ignore_ascii_case(folded.as_bytes()));
-    match folded.as_bytes() {
-        [first, ..] if !at_start => memchr::memchr2_iter(*first, first.to_ascii_uppercase(), text).any(is_at),
-        _ => is_at(0),
+fn matches(text: &[u8], folded: &[u8], at_start: bool) -> bool {
+    let is_in = |text: &[u8]| {
+        let is_at = |start: usize| text[start..].get(..folded.len()).is_some_and(|it| it.eq_ignore_ascii_case(folded));
+        match folded {
+            _ if text.len() < folded.len() => false,
+            [first, ..] if !at_start => memchr::memchr2_iter(*first, first.to_ascii_uppercase(), text).any(is_at),
+            _ => is_at(0),
+        }
+    };
+    if folded.is_ascii() {
+        is_in(text)
+    } else {
+        !text.is_ascii() && is_in(fold(&String::from_utf8_lossy(text)).as_bytes())
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct Planner {
     pub carries_whole_rows: bool,
     /// It reads `a = ? AND b > ? OR a > ?` as one range of an index.
     pub joins_ranges: bool,
+    /// It reads the parts of a `UNION ALL` one after the other, and stops when a limit is reached.
+    pub reads_unions_in_turn: bool,
     /// It gives up a unique index for an order that goes on after that index's column.
     pub wants_shortest_order: bool,
     /// It puts one table's column for another's where a join equates them, in any condition.

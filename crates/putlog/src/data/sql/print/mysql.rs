@@ -43,6 +43,7 @@ impl Dialect for Mysql {
             carries_whole_rows: true,
             joins_ranges: true,
             swaps_equal_columns: true,
+            reads_unions_in_turn: false,
             wants_shortest_order: *self == Self::MariaDb,
             hint: if *self == Self::Oracle { "/*+ MERGE() */ " } else { "" },
         }

@@ -25,7 +25,7 @@ impl Dialect for Sqlite {
     }
 
     fn planner(&self) -> Planner {
-        Planner { copies_pages: true, ..Planner::default() }
+        Planner { copies_pages: true, reads_unions_in_turn: true, ..Planner::default() }
     }
 
     fn has_loose_types(&self) -> bool {
@@ -99,8 +99,8 @@ impl Dialect for Sqlite {
             }
             // SQLite's own `LIKE`, `substr` and `length` stop at a NUL.
             (Matches(pattern), _) => {
-                let (text, at_start) = (Cell::Text(fold(&pattern.text)), u64::from(pattern.at_start));
-                return emit!(printer, "putlog_matches(", &arguments[0], ", ", text, ", ", at_start, ")");
+                let name = if pattern.at_start { "putlog_starts_with(" } else { "putlog_contains(" };
+                return emit!(printer, name, &arguments[0], ", ", Cell::Text(fold(&pattern.text)), ")");
             }
             (Slice, _) => "putlog_slice(#*)",
             (Length, _) => "putlog_length(#0)",

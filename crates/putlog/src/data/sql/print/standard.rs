@@ -5,7 +5,6 @@ use crate::{
     data::{
         sql::{Aggregate, Expr},
         tree::{AggregateFunction, Comparison, Function},
-        value::Cell,
     },
     tool::Error,
 };
@@ -95,7 +94,7 @@ impl Printer<'_> {
 
 /// A `LIKE` pattern, for `ESCAPE '!'`, in which all of `text` is plain.
 #[cfg(any(feature = "postgres", feature = "mysql"))]
-pub(super) fn like(text: &str, at_start: bool) -> Cell {
+pub(super) fn like(text: &str, at_start: bool) -> crate::data::value::Cell {
     let plain = text.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-    Cell::Text(format!("{}{plain}%", if at_start { "" } else { "%" }))
+    format!("{}{plain}%", if at_start { "" } else { "%" }).as_str().into()
 }

@@ -39,10 +39,12 @@ pub(super) fn unmask(statement: &mut Select<'_>, _: &mut Context<'_>) {
                 let mut masks = Vec::new();
                 if rejects_null(condition) && is_safe(condition) {
                     let tested = if let Node::Call(Function::In, _) = condition.node { 1 } else { usize::MAX };
-                    condition
-                        .children_mut()
-                        .take(tested)
-                        .for_each(|value| strip(value, &mut |mask| Some(masks.push(mask.clone()))));
+                    condition.children_mut().take(tested).for_each(|value| {
+                        strip(value, &mut |mask| {
+                            masks.push(mask.clone());
+                            true
+                        })
+                    });
                 }
                 for mask in masks.into_iter().flat_map(Expr::into_conjuncts) {
                     conditions.extend((!conditions.contains(&mask)).then_some(mask));
@@ -51,7 +53,7 @@ pub(super) fn unmask(statement: &mut Select<'_>, _: &mut Context<'_>) {
             }
         });
         let known = select.filter.conjuncts();
-        let is_known = |mask: &Expr<'_>| mask.conjuncts().iter().all(|part| known.contains(part)).then_some(());
+        let is_known = |mask: &Expr<'_>| mask.conjuncts().iter().all(|part| known.contains(part));
         select.order.iter_mut().for_each(|sort| strip(&mut sort.value, &mut { is_known }));
     });
 }
@@ -64,10 +66,10 @@ fn rejects_null(condition: &Expr<'_>) -> bool {
     )
 }
 
-/// Takes off each mask around a value for which `accept` gives something.
-fn strip<'a>(value: &mut Expr<'a>, accept: &mut impl FnMut(&Expr<'a>) -> Option<()>) {
+/// Takes off each mask around a value that `accept` agrees to.
+fn strip<'a>(value: &mut Expr<'a>, accept: &mut impl FnMut(&Expr<'a>) -> bool) {
     match &mut value.node {
-        Node::Call(Function::Mask, arguments) if accept(&arguments[0]).is_some() => {
+        Node::Call(Function::Mask, arguments) if accept(&arguments[0]) => {
             value.node = arguments.swap_remove(1).node;
             strip(value, accept);
         }

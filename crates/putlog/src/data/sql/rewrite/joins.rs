@@ -28,7 +28,7 @@ pub(super) fn exists_to_in(statement: &mut Select<'_>, context: &mut Context<'_>
                 let Node::Subquery(Subquery::Exists, _, far) = &condition.inside(&Function::Not).node else { continue };
                 let is_far_large = first_resource(far).is_some_and(|it| context.is_large(it));
                 if let Some((keys, rest)) = decorrelate(far, &near)
-                    && !(probes_well(&rest, is_far_large && !is_near_large) && !rest.is_correlated())
+                    && (rest.is_correlated() || !probes_well(&rest, is_far_large && !is_near_large))
                 {
                     *condition = Expr::is_among(keys, rest).complement_if(is_negated);
                 }

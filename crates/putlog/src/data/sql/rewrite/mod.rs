@@ -12,7 +12,7 @@ use crate::data::{resource::Resource, tree::Ids};
 type Pass = for<'a> fn(&mut Select<'a>, &mut Context<'_>);
 
 /// In their order.
-const PASSES: [(&str, Pass); 13] = [
+const PASSES: [(&str, Pass); 14] = [
     ("exists_to_in", joins::exists_to_in),
     ("read_junction_alone", joins::read_junction_alone),
     ("group_before_joining", groups::group_before_joining),
@@ -22,6 +22,7 @@ const PASSES: [(&str, Pass); 13] = [
     ("count_once", page::count_once),
     ("keys_first", page::keys_first),
     ("split_ranges", order::split_ranges),
+    ("bound_page_by_parent", order::bound_page_by_parent),
     ("unmask", conditions::unmask),
     ("bound_page_by_date", order::bound_page_by_date),
     ("bound_dates", conditions::bound_dates),

@@ -1,13 +1,14 @@
 //! Passes that let an index give a page in its order.
 
 use super::{
-    Context, each_page,
+    Context, each_page, first_resource,
     page::{export_order, is_costly},
 };
 use crate::data::{
     resource::Column,
-    sql::{Expr, Select, Source},
-    tree::{AggregateFunction, Comparison, Function, Ids, Nulls, Rows},
+    sql::{Expr, Select, Sort, Source},
+    tree::{AggregateFunction, Comparison, Function, Ids, Join, Nulls, Rows, Subquery},
+    value::Kind,
 };
 
 /// The column under a select's first sort value, if an index of its first table starts with it.
@@ -29,11 +30,9 @@ pub(super) fn split_ranges(statement: &mut Select<'_>, context: &mut Context<'_>
 }
 
 fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
-    let Some(limit) =
-        select.limit.filter(|_| indexed_key(select).is_some() && !select.has_aggregate() && !select.is_correlated())
-    else {
+    if select.limit.is_none() || indexed_key(select).is_none() || select.has_aggregate() || select.is_correlated() {
         return;
-    };
+    }
     let (key, can_be_null) = (select.order[0].value.clone(), select.order[0].nulls == Nulls::Last);
     let (after, rest): (Vec<&Expr<'_>>, Vec<_>) =
         select.filter.conjuncts().iter().partition(|it| it.arguments_of(&Function::AnyRange).is_some());
@@ -49,9 +48,16 @@ fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
         return;
     }
 
-    let (id, enough, outputs) = (context.ids.next(), select.offset + limit, select.outputs.len());
     select.filter = Expr::and(rest.into_iter().cloned());
-    let order = export_order(select, id);
+    merge_ranges(select, ranges, is_masked, context);
+}
+
+/// Reads each range of the first sort value on its own. They come in the select's order, so that of nulls is the last.
+/// Where nulls `are_far_to_seek`, they are looked for only if the others don't fill the page.
+fn merge_ranges<'a>(select: &mut Select<'a>, ranges: Vec<Expr<'a>>, are_far_to_seek: bool, context: &mut Context<'_>) {
+    let (id, outputs, stops_early) = (context.ids.next(), select.outputs.len(), context.planner.reads_unions_in_turn);
+    let enough = select.offset + select.limit.unwrap_or_default();
+    let (key, order) = (select.order[0].value.clone(), export_order(select, id));
     let mut parts: Vec<Select<'_>> = Vec::new();
     for range in ranges {
         let mut part = Select { limit: Some(enough), offset: 0, ..select.clone() };
@@ -62,19 +68,69 @@ fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
         } else {
             part.order[0].nulls = Nulls::Absent;
         }
+        // A parent's value is there only if the parent is, so the engine may start from that side.
+        for parent in part.from.iter_mut().filter(|it| !is_null && key.reads(&|id| id == it.id)) {
+            parent.join = Join::Inner;
+        }
         part.restrict(range);
-        // So those are looked for only when the others don't fill the page.
-        if let Some(others) = parts.last().filter(|_| is_null && is_masked) {
+        if let Some(others) = parts.last().filter(|_| is_null && are_far_to_seek && !stops_early) {
             let others = Select { outputs: Vec::new(), ..others.clone() };
-            part.restrict(
-                summary(others, context.ids, |_| Expr::count_rows()).compare(Comparison::Less, Expr::integer(enough)),
-            );
+            let found = summary(others, context.ids, |_| Expr::count_rows());
+            part.restrict(found.compare(Comparison::Less, Expr::integer(enough)));
         }
         parts.push(part);
     }
-    let outputs = select.outputs_as(id).into_iter().take(outputs).collect();
-    let merged = Select::of(Source::new(id, Rows::UnionAll(parts)), Expr::TRUE);
-    *select = Select { outputs, order, limit: select.limit, offset: select.offset, ..merged };
+    let (mut merged, all) = (Source::new(id, Rows::UnionAll(parts)), select.outputs_as(id));
+    if stops_early {
+        merged = Select { limit: Some(enough), ..Select::of(merged, Expr::TRUE).with_outputs(all.clone()) }.named(id);
+    }
+    let outputs = all.into_iter().take(outputs).collect();
+    *select = Select { outputs, order, limit: select.limit, offset: select.offset, ..Select::of(merged, Expr::TRUE) };
+}
+
+/// A page of n rows, sorted by a parent's text, lies under the first n parents that have any row. An index leads back from
+/// those, so the rest of a large table is never joined.
+///
+/// ```text
+/// … FROM tickets LEFT JOIN customers c ON … ORDER BY c.name LIMIT 15
+/// ─►  (… JOIN customers c … WHERE c.name <= <the 15th name with a ticket>) UNION ALL (… WHERE c.name IS NULL) …
+/// ```
+pub(super) fn bound_page_by_parent(statement: &mut Select<'_>, context: &mut Context<'_>) {
+    statement.each_select_mut(&mut |select| {
+        let ([child, parent], Some(limit), Some(sort)) = (&select.from[..], select.limit, select.order.first()) else {
+            return;
+        };
+        let is_indexed =
+            |key: &Expr<'_>| key.source() == Some(child.id) && key.column().is_some_and(|it| it.is_indexed);
+        let keys = parent.on.arguments_of(&Function::Compare(Comparison::Equal));
+        let leads_back = parent.join == Join::Left && keys.is_some_and(|keys| keys.iter().any(is_indexed));
+        let is_whole = select.filter.is_true()
+            && first_resource(select).is_some_and(|it| context.is_large(it) && !it.hides_rows());
+        let text = sort.value.clone();
+        let is_of_parent =
+            text.kind == Kind::Text && text.reads(&|id| id == parent.id) && !text.reads(&|id| id != parent.id);
+        if !leads_back || !is_whole || !is_of_parent || select.has_aggregate() || select.is_correlated() {
+            return;
+        }
+        let children = Select::of(child.clone(), parent.on.clone()).bounded();
+        let counts = Expr::and([text.clone().is_not_null(), Expr::subquery(Subquery::Exists, children, Kind::Boolean)]);
+        let first = Select {
+            outputs: vec![text.clone()],
+            order: vec![Sort { nulls: Nulls::Absent, ..sort.clone() }],
+            limit: Some(select.offset + limit),
+            ..Select::of(parent.clone().joined(Join::Inner, Expr::TRUE), counts)
+        };
+        let up_to = if sort.descending { Comparison::AtLeast } else { Comparison::AtMost };
+        let is_early = Expr::condition(Function::Compare(up_to), [text.clone(), last_of(first, context.ids)]);
+        merge_ranges(select, vec![is_early, text.is_null()], true, context);
+    });
+}
+
+/// The only output of the row that comes last in a select's order.
+fn last_of<'a>(rows: Select<'a>, ids: &mut Ids) -> Expr<'a> {
+    let last = if rows.order[0].descending { AggregateFunction::Min } else { AggregateFunction::Max };
+    let kind = rows.outputs[0].kind.clone();
+    summary(rows, ids, |values| Expr::aggregate(last, values, kind))
 }
 
 /// One value made from the outputs of all rows of a select.
@@ -98,8 +154,7 @@ pub(super) fn bound_page_by_date(statement: &mut Select<'_>, context: &mut Conte
         }
         let (outputs, order) = (vec![sort.value.clone()], vec![sort.with(stored.clone())]);
         let first = Select { outputs, order, limit: Some(select.offset + limit), offset: 0, ..select.clone() };
-        let last = if sort.descending { AggregateFunction::Min } else { AggregateFunction::Max };
-        let edge = summary(first, context.ids, |dates| Expr::aggregate(last, dates, stored.kind.clone()));
+        let edge = last_of(first, context.ids);
         let (stored, open) = (stored.clone(), Expr::null(stored.kind.clone()));
         let range = if sort.descending { [stored, edge, open] } else { [stored, open, edge] };
         select.restrict(Expr::condition(Function::StoredBetween, range));

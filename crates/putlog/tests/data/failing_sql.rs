@@ -73,6 +73,20 @@ fn after_a_rename_a_rule_fails_and_does_not_bind_to_another_table() {
 }
 
 #[test]
+fn a_rule_must_say_whose_a_name_is_where_a_rename_could_hand_it_to_another_table() {
+    let depot = depot();
+    let build = |rule: &str| depot.try_build(config(&format!("{RULES}resources.boxes.rows = 'id IN ({rule})'")));
+    for from in ["(SELECT * FROM keepers) k", "keepers k, (SELECT 1 AS one) t"] {
+        let refusal = build(&format!("SELECT box_id FROM {from} WHERE owner = 1")).err().unwrap().to_string();
+        assert!(refusal.contains("`owner` could be a column of a table in the subquery"), "{refusal}");
+        assert!(build(&format!("SELECT box_id FROM {from} WHERE k.owner = 1")).is_ok());
+    }
+    let with = |outputs| format!("WITH k AS (SELECT {outputs} FROM keepers) SELECT box_id FROM k WHERE owner = 1");
+    assert!(build(&with("*")).is_err());
+    assert!(build(&with("box_id, owner")).is_ok());
+}
+
+#[test]
 fn a_filter_takes_on_the_rules_of_the_columns_that_it_reads_and_of_no_others() {
     let toml = "[resources.boxes]\nexpose = 'all'\nlist.filters = 'all'\ncolumns.owner.roles = ['admin']
         filters.mine.where = 'boxes.owner = 1'\nfilters.kept.where = 'id IN (SELECT box_id FROM keepers WHERE owner = 1)'";

@@ -36,6 +36,8 @@ pub(crate) struct Fragment {
     pub has_subquery: bool,
     /// Whether each of its columns bears its table's name.
     pub is_qualified: bool,
+    /// A bare name in a subquery that an outer table would take for its own, if the inner one lost that column.
+    pub capturable: Option<String>,
     /// The columns of its own table that it reads.
     pub columns: Vec<ColumnId>,
 }
@@ -97,6 +99,7 @@ impl Fragment {
             can_fail: reads_view || safety::can_fail(&expr, context.catalog, context.syntax),
             has_subquery: safety::holds(&expr, is_subquery),
             is_qualified: names.is_complete,
+            capturable: names.capturable,
             columns: names.own_columns,
         })
     }
@@ -105,7 +108,7 @@ impl Fragment {
         let columns = context.table.iter().flat_map(|table| table.columns.iter().enumerate());
         let columns = columns.filter(|(_, column)| tokens::has_word(&parts, &column.name));
         let columns = columns.map(|(place, _)| place.into()).collect();
-        Self { parts, can_fail: true, has_subquery: true, is_qualified: false, columns }
+        Self { parts, can_fail: true, has_subquery: true, is_qualified: false, capturable: None, columns }
     }
 
     /// Whether this word stands anywhere outside its strings.

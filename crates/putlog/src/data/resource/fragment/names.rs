@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use sqlparser::{
     ast::{
         Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, ObjectName, OrderBy, Query, Select, SelectItem,
-        TableFactor, TableWithJoins, Visit, Visitor,
+        SetExpr, TableFactor, TableWithJoins, Visit, Visitor,
     },
     tokenizer::Location,
 };
@@ -24,6 +24,7 @@ pub(super) struct Names {
     /// Whether every bare name got one.
     pub is_complete: bool,
     pub own_columns: Vec<ColumnId>,
+    pub capturable: Option<String>,
 }
 
 /// A table's name or alias, to be written before a column.
@@ -37,13 +38,14 @@ pub(super) fn resolve(expr: &Expr, context: Context<'_>) -> Names {
         name: table.name.clone(),
         spelled: context.syntax.quoted(&table.name),
         table: Some(table),
+        can_lose_columns: false,
     });
     let mut resolver = Resolver {
         context,
         scopes: vec![Scope { tables: Vec::from_iter(own), aliases: Vec::new() }],
         keywords: Vec::new(),
-        has_with: false,
-        names: Names { qualifiers: Vec::new(), is_complete: true, own_columns: Vec::new() },
+        with: Vec::new(),
+        names: Names { qualifiers: Vec::new(), is_complete: true, own_columns: Vec::new(), capturable: None },
     };
     let _ = expr.visit(&mut resolver);
     resolver.names
@@ -72,8 +74,8 @@ struct Resolver<'a> {
     scopes: Vec<Scope<'a>>,
     /// Where the words stand that only look like columns.
     keywords: Vec<Location>,
-    /// After a `WITH`, a table's name may no longer mean the table.
-    has_with: bool,
+    /// The names that a `WITH` has taken, and whether each selects `*`.
+    with: Vec<(String, bool)>,
     names: Names,
 }
 
@@ -89,6 +91,18 @@ struct Entry<'a> {
     spelled: String,
     /// `None` where its columns are not known.
     table: Option<&'a Table>,
+    /// Whether its columns are not known, and a migration could take one away without breaking its SQL.
+    can_lose_columns: bool,
+}
+
+fn selects_all(body: &SetExpr) -> bool {
+    let is_all = |item: &SelectItem| matches!(item, SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..));
+    match body {
+        SetExpr::Select(select) => select.projection.iter().any(is_all),
+        SetExpr::Query(query) => selects_all(&query.body),
+        SetExpr::SetOperation { left, .. } => selects_all(left),
+        other => matches!(other, SetExpr::Table(_)),
+    }
 }
 
 impl<'a> Resolver<'a> {
@@ -111,8 +125,19 @@ impl<'a> Resolver<'a> {
                         && let Some(ident) =
                             alias.as_ref().map(|it| &it.name).or(name.0.last().and_then(|it| it.as_ident())) =>
                 {
-                    let table = table_named(name, self.context.catalog, self.context.syntax).filter(|_| !self.has_with);
-                    tables.push(Entry { name: ident.value.clone(), spelled: ident.to_string(), table });
+                    let own_name = name.0.last().and_then(|it| it.as_ident()).map_or("", |it| &it.value);
+                    let with = self.with.iter().find(|(taken, _)| taken.eq_ignore_ascii_case(own_name));
+                    let table = table_named(name, self.context.catalog, self.context.syntax).filter(|_| with.is_none());
+                    let can_lose_columns = table.is_none() && with.is_none_or(|(_, selects_all)| *selects_all);
+                    tables.push(Entry {
+                        name: ident.value.clone(),
+                        spelled: ident.to_string(),
+                        table,
+                        can_lose_columns,
+                    });
+                }
+                TableFactor::Derived { subquery, .. } => {
+                    tables.push(Entry { can_lose_columns: selects_all(&subquery.body), ..Entry::default() })
                 }
                 _ => tables.push(Entry::default()),
             }
@@ -143,6 +168,14 @@ impl<'a> Resolver<'a> {
         None
     }
 
+    /// Whether a bare name may be an inner table's, and would be an outer one's as soon as the inner one lost it.
+    fn is_capturable(&self, name: &Ident) -> bool {
+        let has_column = |entry: &Entry<'_>| entry.table.is_some_and(|table| self.column_in(table, name).is_some());
+        let mut scopes = self.scopes.iter().rev();
+        scopes.any(|inner| inner.tables.iter().any(|entry| entry.can_lose_columns || has_column(entry)))
+            && scopes.any(|outer| outer.tables.iter().any(has_column))
+    }
+
     /// The table that a qualifier names, if its columns are known.
     fn table_called(&self, name: &Ident) -> Option<&'a Table> {
         let mut entries = self.scopes.iter().rev().flat_map(|scope| &scope.tables);
@@ -167,6 +200,9 @@ impl<'a> Resolver<'a> {
             }
             None => {
                 self.names.is_complete = false;
+                if self.is_capturable(name) {
+                    self.names.capturable = Some(name.to_string());
+                }
                 self.note(None, Some(name));
                 // On PostgreSQL a table's name stands for its whole row.
                 if let Some(table) = self.table_called(name) {
@@ -195,7 +231,8 @@ impl Visitor for Resolver<'_> {
     type Break = ();
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-        self.has_with |= query.with.is_some();
+        let named = query.with.iter().flat_map(|with| &with.cte_tables);
+        self.with.extend(named.map(|it| (it.alias.name.value.clone(), selects_all(&it.query.body))));
         ControlFlow::Continue(())
     }
 

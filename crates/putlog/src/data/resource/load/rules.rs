@@ -23,7 +23,7 @@ impl Loader<'_> {
 
     pub(super) fn add_column_rule(&mut self, draft: &Draft<'_>, name: &str, settings: &Column) {
         let Some(field) = self.field_of(draft, draft.id, &["columns"], name) else { return };
-        let visible_when = self.condition(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
+        let visible_when = self.rule(draft, &["columns", name, "visible_when"], settings.visible_when.as_ref());
         let resource = &mut self.resources[draft.id];
         let restrict = |access: &mut Access, masks: &mut Vec<Fragment>| {
             *access = access.clone().and(&settings.roles.clone().unwrap_or_default());
@@ -70,16 +70,16 @@ impl Loader<'_> {
 
     pub(super) fn add_row_rules(&mut self, draft: &Draft<'_>) {
         let settings = &draft.settings;
-        let scope = self.condition(draft, &["scope"], settings.scope.as_ref());
+        let scope = self.rule(draft, &["scope"], settings.scope.as_ref());
         let rows = match settings.rows.as_ref().map(|rows| &rows.0) {
             Some(RowSource::Sql(sql)) if !is_all(sql) => {
-                self.condition(draft, &["rows"], Some(sql)).map_or(RowPolicy::All, RowPolicy::Sql)
+                self.rule(draft, &["rows"], Some(sql)).map_or(RowPolicy::All, RowPolicy::Sql)
             }
             Some(RowSource::ByRole(rules)) => RowPolicy::ByRole(
                 rules
                     .iter()
                     .map(|(role, sql)| {
-                        (role.clone(), self.condition(draft, &["rows", role], Some(sql).filter(|sql| !is_all(sql))))
+                        (role.clone(), self.rule(draft, &["rows", role], Some(sql).filter(|sql| !is_all(sql))))
                     })
                     .collect(),
             ),
@@ -93,6 +93,16 @@ impl Loader<'_> {
         });
         let resource = &mut self.resources[draft.id];
         (resource.scope, resource.rows, resource.rows_via, resource.saved_views) = (scope, rows, rows_via, saved_views);
+    }
+
+    /// A condition that hides something, and so must not change its meaning after a migration.
+    fn rule(&mut self, draft: &Draft<'_>, keys: &[&str], sql: Option<&String>) -> Option<Fragment> {
+        let rule = self.condition(draft, keys, sql)?;
+        if let Some(name) = &rule.capturable {
+            let message = format!("`{name}` could be a column of a table in the subquery, or of one around it");
+            self.refuse(draft, keys, message, format!("Write its table before it, as in `TABLE.{name}`."));
+        }
+        Some(rule)
     }
 
     /// A view may compute its columns, and fail on some row. That matters only where there are rows to hide.

@@ -5,10 +5,12 @@
 mod advice;
 mod arguments;
 mod catalog;
+mod compute;
 mod connect;
 mod drift;
 mod driver;
 mod known;
+mod language;
 mod live;
 mod overview;
 mod present;

@@ -236,7 +236,7 @@ impl<'a> Grouping<'a> {
                     count: self.outputs.read(count.clone()),
                     scale,
                 };
-                (part, vec![Expr::call(Function::Divide, [sum, count], total_kind).comparable()])
+                (part, vec![Expr::builtin(crate::data::tree::NumberFunction::Divide, [sum, count], total_kind).comparable()])
             }
         })
     }

@@ -19,6 +19,7 @@ pub(crate) type Fault = &'static str;
 
 pub(crate) const OUT_OF_RANGE: Fault = "a number or a date is out of range";
 pub(crate) const TOO_LONG: Fault = "a text grows too long";
+pub(crate) const SEVERAL_ROWS: Fault = "a subquery that stands for one value gives several rows";
 /// No text that a query makes may have more bytes.
 pub(crate) const LONGEST_TEXT: usize = 4 << 20;
 

@@ -70,6 +70,8 @@ pub(crate) enum Failure {
     Timeout,
     /// The database could not read a bound value as its column's type.
     BadValue,
+    /// A value could not be worked out, for a reason that is in Putlog's own words.
+    Computation(String),
     Sql(String),
 }
 
@@ -121,7 +123,7 @@ impl From<Failure> for Error {
             Failure::Timeout => Self::timeout(),
             Failure::BadValue => Self::invalid("The database could not read a value as its column's type.")
                 .hint("Spell it as results do."),
-            Failure::Sql(cause) => Self::internal(cause),
+            Failure::Sql(cause) | Failure::Computation(cause) => Self::internal(cause),
             Failure::Disconnected(cause) | Failure::Unavailable(cause) | Failure::Refused(cause) => {
                 tracing::warn!(?cause, "the database is unavailable");
                 Self::new(Code::Unavailable, "The database is unavailable or busy.").hint("Try again shortly.")
@@ -136,7 +138,7 @@ impl From<Failure> for SetupError {
             Failure::Disconnected(cause) | Failure::Unavailable(cause) => Self::Unavailable(cause),
             Failure::Timeout => Self::Unavailable("it did not answer in time".to_owned()),
             Failure::BadValue => Mistake::new("the database could not read a setting's value").into(),
-            Failure::Refused(cause) | Failure::Sql(cause) => {
+            Failure::Refused(cause) | Failure::Sql(cause) | Failure::Computation(cause) => {
                 Mistake::new(format!("can't read the database: {cause}")).at(["database"]).into()
             }
         }

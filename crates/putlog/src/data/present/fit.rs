@@ -60,6 +60,25 @@ impl Presentation<'_> {
         )
     }
 
+    /// A query's result, with as many of the first `most` rows as fit.
+    pub fn table(&self, types: &[&str], rows: &[Row], most: u64) -> Result<Output, Error> {
+        let members = &self.layout.members;
+        let render = |count: u64, chars: u64| {
+            let cells = |row: &Row| members.iter().map(|it| self.part(&it.part, row, chars)).collect::<Option<Value>>();
+            let mut table = Object::from_iter([
+                ("columns".to_owned(), members.iter().map(|member| &*member.name).collect()),
+                ("types".to_owned(), types.into()),
+                ("rows".to_owned(), rows[..count as usize].iter().map(cells).collect::<Option<Value>>()?),
+            ]);
+            table.extend((count < rows.len() as u64).then(|| ("more_rows".to_owned(), true.into())));
+            Some(table)
+        };
+        let all = most.min(rows.len() as u64);
+        let whole = |count| self.within_limit(render(count, TextWindow::LIST.chars)).map(|it| it.rows(count as usize));
+        let cut = || self.fit(TextWindow::LIST.chars, |chars| render(all.min(1), chars)).map(|it| it.rows(1));
+        whole(all).or_else(|| largest(1, all, whole)).or_else(cut).ok_or_else(|| too_large(None).hint("Select fewer columns."))
+    }
+
     /// The result with as much of each text as fits, up to `most` characters.
     fn fit(&self, most: u64, render: impl Fn(u64) -> Option<Object>) -> Option<Output> {
         self.within_limit(render(most))

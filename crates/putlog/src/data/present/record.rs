@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{
     Labels,
+    computed::{computed, interval},
     long::scalar,
     reference::{gathered, id, reference},
     value::{average, value},
@@ -56,12 +57,16 @@ impl Presentation<'_> {
         Some(object)
     }
 
-    fn part(&self, part: &Part<'_>, row: &[Cell], most: u64) -> Option<Value> {
+    pub(super) fn part(&self, part: &Part<'_>, row: &[Cell], most: u64) -> Option<Value> {
         Some(match part {
             Part::Long(layout) => scalar(layout, row, most),
             Part::Plain(at, kind) => value(&row[*at], kind),
             Part::Period(at, period) => Moment::stored(&row[*at])
                 .map_or_else(|| value(&row[*at], &Kind::Text), |start| period.name_of(start.at.date()).into()),
+            Part::Computed { cell, kind, is_rounded } => computed(&row[*cell], kind, *is_rounded),
+            Part::Interval { months, has_days, seconds } => {
+                interval(months.map_or(0, |at| row[at].integer().unwrap_or_default()), *has_days, &row[*seconds])
+            }
             Part::Average { sum, count, scale } => average(&row[*sum], &row[*count], *scale),
             Part::BelongsTo { set, .. } if set.iter().any(|&at| row[at].is_null()) => Value::Null,
             Part::BelongsTo { target, ids, label, .. } => {

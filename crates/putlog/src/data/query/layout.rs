@@ -52,6 +52,17 @@ pub(crate) enum Part<'a> {
     /// A value that can be of any length.
     Long(Scalar),
     Period(CellId, Period),
+    /// A number that a query has worked out, with as many places as its kind says and no more zeros.
+    Computed {
+        cell: CellId,
+        kind: Kind,
+        is_rounded: bool,
+    },
+    Interval {
+        months: Option<CellId>,
+        has_days: bool,
+        seconds: CellId,
+    },
     Average {
         sum: CellId,
         count: CellId,

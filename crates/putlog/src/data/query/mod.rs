@@ -24,8 +24,9 @@ pub(crate) use secrets::Unredacted;
 pub(crate) use traversal::{Traversal, Traversals, join_condition};
 
 use super::{
-    resource::Resource,
-    tree::{self, Ids},
+    resource::{Model, Readable, Resource},
+    tree::{self, Ids, TimeFunction},
+    value::Kind,
 };
 
 pub(crate) type Expr<'a> = tree::Expr<Leaf<'a>, &'a Resource>;
@@ -37,6 +38,26 @@ pub(crate) struct Query<'a> {
     pub select: Select<'a>,
     /// Where its ids have got to.
     pub ids: Ids,
+    /// Whether an agent chose its shape.
+    pub is_free_form: bool,
+}
+
+/// A text that a call compares a column with. If nothing matches, the column may hold it in another spelling.
+pub(crate) struct Equality<'a> {
+    pub resource: &'a Resource,
+    pub column: Readable<'a>,
+    pub text: String,
+}
+
+/// A moment as the clocks of the application's zone show it. Any other value stays as it is.
+pub(crate) fn on_wall_clock<'a>(value: Expr<'a>, model: &Model) -> Expr<'a> {
+    match model.time_zone.as_ref().and_then(|zone| zone.iana_name()) {
+        Some(zone) if value.kind == (Kind::Timestamp { zoned: true }) => {
+            let arguments = [value, Expr::value(zone.into(), Kind::Text)];
+            Expr::builtin(TimeFunction::ToZone, arguments, Kind::Timestamp { zoned: false })
+        }
+        _ => value,
+    }
 }
 
 impl<'a> Query<'a> {

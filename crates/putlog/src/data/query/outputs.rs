@@ -18,7 +18,7 @@ const SHORTEST_REFERENCE: u64 = 12;
 /// JSON is read whole to be redacted, up to so many characters of a column in all rows together.
 const MOST_JSON_CHARS: u64 = 32 << 20;
 /// And up to so many of each value, however many rows there are.
-const LEAST_JSON_CHARS: u64 = 64 << 10;
+const LEAST_JSON_CHARS: u64 = 2 << 10;
 
 pub(crate) struct Outputs<'a> {
     viewer: Viewer<'a>,
@@ -35,7 +35,7 @@ impl<'a> Outputs<'a> {
 
     /// The select with these outputs.
     pub fn finish(self, select: Select<'a>) -> Query<'a> {
-        Query { select: select.with_outputs(self.cells), ids: self.ids }
+        Query { select: select.with_outputs(self.cells), ids: self.ids, is_free_form: false }
     }
 
     fn cell(&mut self, value: Expr<'a>) -> CellId {

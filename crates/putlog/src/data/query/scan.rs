@@ -93,6 +93,11 @@ impl<'a> Scan<'a> {
         Expr::and(self.keys(&link.foreign_key()).into_iter().map(Expr::is_not_null))
     }
 
+    /// Whether an outer join has found the row.
+    pub fn is_there(self) -> Expr<'a> {
+        Expr::and(self.keys(&self.resource.key).into_iter().take(1).map(Expr::is_not_null))
+    }
+
     /// Whether the caller sees a field in this row.
     pub fn is_visible(self, field: Field) -> Expr<'a> {
         let of_column = |id: ColumnId| self.holds(&self.resource.columns[id].visible_when);
@@ -158,7 +163,7 @@ pub(crate) fn sort_value(value: Expr<'_>) -> Expr<'_> {
         .map(|code| if let Cell::Integer(code) = code { Some(code) } else { None })
         .is_sorted_by(|a, b| a < b)
     {
-        return Expr { kind: Kind::INTEGER, ..value };
+        return value.retyped(Kind::INTEGER);
     }
     let arms =
         codes.iter().zip(0..).map(|(code, place)| (value.clone().is_one_of([code.clone()]), Expr::integer(place)));

@@ -6,8 +6,8 @@
 
 use super::Expr;
 use crate::data::{
-    catalog::members::HIDDEN,
-    tree::{Comparison, Function, Pattern},
+    catalog::members::{HIDDEN, is_secret},
+    tree::{Comparison, Function, Pattern, TextFunction},
     value::{Cell, Kind},
 };
 
@@ -29,6 +29,47 @@ impl<'a> From<Expr<'a>> for Unredacted<'a> {
 impl<'a> Unredacted<'a> {
     pub fn kind(&self) -> &Kind {
         &self.value.kind
+    }
+
+    pub fn hides_secrets(&self) -> bool {
+        self.hides_secrets
+    }
+
+    /// Changes the expression in a way that keeps its values, as moving it to another select does.
+    pub fn rewrite(&mut self, change: &mut dyn FnMut(&mut Expr<'a>)) {
+        change(&mut self.value);
+    }
+
+    pub fn has(&self, test: &impl Fn(&Expr<'a>) -> bool) -> bool {
+        self.value.has(test)
+    }
+
+    pub fn retyped(self, kind: Kind) -> Self {
+        Self { value: self.value.retyped(kind), ..self }
+    }
+
+    /// Something that is null where the value is, to be counted.
+    pub fn presence(self) -> Expr<'a> {
+        if self.hides_secrets { Expr::integer(1).masked(self.is_not_null()) } else { self.value }
+    }
+
+    /// A test of the text that a result shows.
+    pub fn test_redacted(self, test: impl Fn(Expr<'a>) -> Expr<'a>) -> Expr<'a> {
+        test(self.redacted_text())
+    }
+
+    /// A member or an element of JSON. A secret one is null.
+    pub fn member(self, key: Expr<'a>) -> Self {
+        let name = key.cell().map(Cell::text).filter(|_| self.hides_secrets);
+        let member = Expr::builtin(TextFunction::JsonMember, [self.value, key], Kind::Json);
+        // A name can mark a string as a secret and not a number, as `tokens` does.
+        let starts = r#""{[-0123456789"#.split_inclusive(|_| true);
+        let starts: Vec<Cell> = starts.filter(|start| name.as_ref().is_some_and(|name| is_secret(name, start))).map(Cell::from).collect();
+        if starts.is_empty() {
+            return Self { value: member, ..self };
+        }
+        let start = Expr::call(Function::Slice, [member.clone().into_text(), Expr::integer(0), Expr::integer(1)], Kind::Text);
+        Self { value: member.masked(start.is_one_of(starts).not()), ..self }
     }
 
     /// The value to compare, sort, group or compute with.

@@ -66,6 +66,25 @@ impl<'a> Traversal<'a> {
         Expr::scalar(Select { limit: Some(1), ..self.rows().with_outputs(vec![self.target.shown_label()]) }.bounded())
     }
 
+    /// The sources that join the rows at the end, each once, to the near row where `on` holds.
+    pub fn join(&self, join: Join, on: Expr<'a>) -> Vec<Source<'a>> {
+        let mut steps = self.steps.clone();
+        if let rows @ Select { from, .. } = &self.rows()
+            && from.len() < steps.len()
+        {
+            return vec![self.target.source().joined(join, Expr::and([rows.filter.clone(), on]))];
+        }
+        steps[0].on = Expr::and([self.is_visible.clone(), steps[0].on.take()]);
+        let mut rest = on;
+        for (place, step) in steps.iter_mut().rev().enumerate() {
+            // An outer join would keep a step that leads nowhere as a row of its own.
+            let needed = if place == 0 || join == Join::Left { rest } else { Expr::TRUE };
+            (step.join, step.on) = (join, Expr::and([step.on.take(), needed]));
+            rest = exists(correlated(vec![step.clone()], Expr::TRUE));
+        }
+        steps
+    }
+
     /// The target of a single hop, whose columns are null where the caller sees no such row.
     fn left_join(&self) -> Source<'a> {
         self.target.source().joined(Join::Left, Expr::and([self.is_visible.clone(), self.steps[0].on.clone()]))
@@ -107,6 +126,11 @@ impl<'a> Traversals<'a> {
     /// The rows at the end of routes that each lead to one row at most. [`Self::left_joins`] brings them in.
     pub fn join(&mut self, start: Scan<'a>, routes: &[Route<'a>], ids: &mut Ids) -> Scan<'a> {
         self.follow(start, routes, ids).last().map_or(start, |last| last.target)
+    }
+
+    /// Each, with the source that it starts from.
+    pub fn iter(&self) -> impl Iterator<Item = (SourceId, &Traversal<'a>)> {
+        self.0.iter().map(|(near, traversal)| (*near, traversal))
     }
 
     pub fn left_joins(&self) -> impl Iterator<Item = Source<'a>> + '_ {

@@ -39,6 +39,8 @@ pub(crate) struct Model {
     /// PostgreSQL's settings for row-level security, and the attribute that each gets.
     pub row_security: IndexMap<String, String>,
     pub is_compact: bool,
+    /// It decides days, periods and today. `None` is UTC.
+    pub time_zone: Option<jiff::tz::TimeZone>,
     /// Whether any column of the database can hold any value.
     pub has_loose_types: bool,
     pub rewrites: Rewrites,
@@ -83,6 +85,8 @@ pub(crate) struct Resource {
     pub listing: Listing,
     pub showing: Showing,
     pub can_aggregate: bool,
+    pub can_query: bool,
+    pub measures: Vec<Measure>,
 }
 
 pub(crate) enum RowPolicy {
@@ -218,6 +222,13 @@ impl Resource {
     pub fn hides_rows(&self) -> bool {
         self.scope.is_some() || self.rows_via.is_some() || self.has_row_security || !matches!(self.rows, RowPolicy::All)
     }
+}
+
+/// An aggregate that the operator has named, in the query language.
+pub(crate) struct Measure {
+    pub name: String,
+    pub description: Option<String>,
+    pub sql: super::language::MeasureSql,
 }
 
 impl Column {

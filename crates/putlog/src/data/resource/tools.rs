@@ -75,6 +75,7 @@ pub(crate) enum Parameter {
     Id,
     By,
     TextOffset,
+    Sql,
 }
 
 /// What one flat argument asks of its column.

@@ -80,14 +80,21 @@ impl<'a> Viewer<'a> {
             .filter(|_| identifiers.any(|&id| self.may_read(&resource.columns[id])))
     }
 
-    /// An aggregate can tell what a list can, so it is closed to whoever the list is closed to.
     pub fn may_aggregate(self, resource: &'a Resource) -> bool {
-        let list_admits = resource.listing.tool.as_ref().is_none_or(|list| list.access.admits(self.caller));
-        resource.can_aggregate && self.may_access(resource) && list_admits
+        resource.can_aggregate && self.may_list(resource)
+    }
+
+    pub fn may_query(self, resource: &'a Resource) -> bool {
+        resource.can_query && self.may_list(resource)
+    }
+
+    /// An aggregate or a query can tell what a list can, so each is closed to whoever the list is closed to.
+    fn may_list(self, resource: &Resource) -> bool {
+        self.may_access(resource) && resource.listing.tool.as_ref().is_none_or(|list| list.access.admits(self.caller))
     }
 
     pub fn has_tool(self, resource: &'a Resource) -> bool {
-        self.list_tool(resource).is_some() || self.show_tool(resource).is_some() || self.may_aggregate(resource)
+        self.list_tool(resource).is_some() || self.show_tool(resource).is_some() || self.may_aggregate(resource) || self.may_query(resource)
     }
 
     pub fn may_read(self, column: &Column) -> bool {

@@ -78,6 +78,8 @@ pub enum Operation {
     Show,
     /// Counts, sums and the like, through `aggregate_records`.
     Aggregate,
+    /// Any question in SQL, through `query_records`.
+    Query,
 }
 
 settings! {
@@ -102,6 +104,8 @@ settings! {
         keys {
             /// `"all"`, for resources with tools and without an `expose` of their own.
             expose: Names,
+            /// The tools of the resources that name none.
+            tools: Vec<Operation>,
             /// Filters for whole sets of columns.
             filter_column_sets: FilterSets,
             /// Whether JSON members that are named like credentials read `"[hidden]"`, in every column.

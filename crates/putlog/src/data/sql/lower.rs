@@ -32,6 +32,8 @@ struct Lowering<'o, 'a> {
 
 impl<'a> Lowering<'_, 'a> {
     fn select(&mut self, select: &query::Select<'a>) -> Result<Select<'a>, Error> {
+        let named = |source: &query::Source<'a>| Ok(self.derived(source)?.map(|rows| Source::new(source.id, rows)));
+        let with = select.with.iter().map(named).filter_map(Result::transpose).collect::<Result<_, Error>>()?;
         // A derived table can't see the sources beside it, so it is lowered before they are open.
         let derived = select.from.iter().map(|source| self.derived(source)).collect::<Result<Vec<_>, _>>()?;
         let outside = self.open.len();
@@ -50,7 +52,7 @@ impl<'a> Lowering<'_, 'a> {
         };
         let from = select.from.iter().zip(derived).zip(joins).filter_map(source).collect();
         let &query::Select { groups, limit, offset, is_fenced, is_bounded, .. } = select;
-        Ok(Select { outputs, from, filter, groups, order, limit, offset, is_fenced, is_bounded })
+        Ok(Select { with, outputs, from, filter, groups, order, limit, offset, is_fenced, is_bounded })
     }
 
     /// The rows of a source that is no resource.
@@ -58,8 +60,9 @@ impl<'a> Lowering<'_, 'a> {
         Ok(match &source.rows {
             Rows::Table(_) => None,
             Rows::Select(select) => Some(Rows::Select(Box::new(self.select(select)?))),
-            Rows::UnionAll(selects) => {
-                Some(Rows::UnionAll(selects.iter().map(|it| self.select(it)).collect::<Result<_, _>>()?))
+            Rows::Named(id) => Some(Rows::Named(*id)),
+            Rows::Compound(compound, selects) => {
+                Some(Rows::Compound(*compound, selects.iter().map(|it| self.select(it)).collect::<Result<_, _>>()?))
             }
         })
     }
@@ -94,7 +97,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             Node::Aggregate(aggregate) => {
                 let mut window = |it: &Window<_, _>| {
-                    Ok(Window { partition: self.all(&it.partition)?, order: self.order(&it.order)? })
+                    Ok(Window { partition: self.all(&it.partition)?, order: self.order(&it.order)?, frame: it.frame })
                 };
                 let window = aggregate.window.as_ref().map(&mut window).transpose().map_err(|error: Error| error)?;
                 let (function, is_distinct) = (aggregate.function, aggregate.is_distinct);
@@ -102,6 +105,7 @@ impl<'a> Lowering<'_, 'a> {
                     function,
                     arguments: self.all(&aggregate.arguments)?,
                     is_distinct,
+                    order: self.order(&aggregate.order)?,
                     window,
                 }))
             }
@@ -141,6 +145,7 @@ impl<'a> Lowering<'_, 'a> {
                 let value = arguments.swap_remove(0);
                 value.clone().masked(Expr::condition(Function::IsFilled, [value]))
             }
+            Function::Retyped => Expr { kind: kind.clone(), ..arguments.swap_remove(0) },
             Function::And => Expr::and(arguments),
             Function::Mask if is_loose => keep_collation(Expr::call(Function::Mask, arguments, kind.clone())),
             _ => Expr::call(function.clone(), arguments, kind.clone()),

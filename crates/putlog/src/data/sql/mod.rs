@@ -28,6 +28,7 @@ use relation::Relation;
 pub use rewrite::Rewrites;
 
 use super::{
+    language::with_deep_stack,
     query::Query,
     resource::{Check, Column, Fragment, Resource, ResourceId, Viewer},
     tree::{self, Function, Node, Refers, SourceId},
@@ -109,6 +110,10 @@ pub(crate) struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn compile(self, query: &Query<'a>) -> Result<Statement, Error> {
+        if query.is_free_form { with_deep_stack(|| self.write(query)) } else { self.write(query) }
+    }
+
+    fn write(self, query: &Query<'a>) -> Result<Statement, Error> {
         let most = self.dialect.most_columns();
         if query.select.outputs.len() > most {
             return Err(Error::invalid("This database can't read so many columns at once.")
@@ -116,9 +121,9 @@ impl<'a> Compiler<'a> {
         }
         let mut ids = query.ids.clone();
         let mut select = lower::lower(self, &query.select, &mut ids)?;
-        rewrite::rewrite(&mut select, self, &mut ids);
+        rewrite::rewrite(&mut select, self, query.is_free_form, &mut ids);
         let planner = self.dialect.planner();
-        protect::protect(&mut select, &planner);
+        protect::protect(&mut select, &planner, query.is_free_form);
         verify::verify(&select, self.viewer, &planner)?;
         self.with_settings(print::print(&select, self.dialect)?)
     }

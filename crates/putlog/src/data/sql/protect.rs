@@ -11,11 +11,18 @@
 //! Where a guard can't reach, or would spoil a join, the rows are fenced: found first, in a select that the engine keeps apart.
 
 use super::{Expr, Leaf, Select, Source, print::Planner};
-use crate::data::tree::{Comparison, Function, Node, Rows, SourceId};
+use crate::data::tree::{Builtin, Comparison, Function, Node, Rows, SourceId, TextFunction};
 
-pub(super) fn protect(statement: &mut Select<'_>, planner: &Planner) {
-    if hides_rows(statement) {
-        statement.each_select_mut(&mut |select| protect_select(select, planner));
+pub(super) fn protect(statement: &mut Select<'_>, planner: &Planner, is_free_form: bool) {
+    if !hides_rows(statement) {
+        return;
+    }
+    statement.each_select_mut(&mut |select| protect_select(select, planner, is_free_form));
+    // No engine moves a condition into a recursion, and none allows a fence in one.
+    for source in &mut statement.with {
+        if let Rows::Select(named) = &mut source.rows {
+            named.is_fenced |= hides_rows(named);
+        }
     }
 }
 
@@ -33,6 +40,10 @@ pub(super) fn is_safe(expr: &Expr<'_>) -> bool {
         Node::Leaf(_) => false,
         Node::Output(..) | Node::Value(_) | Node::Literal(_) => true,
         Node::Aggregate(_) => return true,
+        // Its cost is the product of the two lengths.
+        Node::Call(Function::Builtin(Builtin::Text(TextFunction::Like | TextFunction::Ilike)), arguments) => {
+            arguments[1].cell().and_then(|pattern| pattern.as_str()).is_some_and(|pattern| pattern.len() <= 40)
+        }
         Node::Call(function, _) => function.is_safe(),
         Node::Subquery(.., select) => select.is_bounded && is_all_safe(select),
     };
@@ -48,7 +59,7 @@ pub(super) fn conditions<'s, 'a>(select: &'s Select<'a>) -> impl Iterator<Item =
     select.from.iter().map(|source| &source.on).chain([&select.filter]).flat_map(Expr::conjuncts)
 }
 
-fn protect_select(select: &mut Select<'_>, planner: &Planner) {
+fn protect_select(select: &mut Select<'_>, planner: &Planner, is_free_form: bool) {
     let has_unsafe_condition = !conditions(select).all(is_safe);
     // A guard around `a.x = f(b.y)` would make the engine try every pair of rows.
     let has_unsafe_join = conditions(select).any(|condition| !is_safe(condition) && is_equijoin(condition, select));
@@ -57,7 +68,7 @@ fn protect_select(select: &mut Select<'_>, planner: &Planner) {
         match &mut source.rows {
             Rows::Table(relation) => {
                 relation.is_fenced |= has_unsafe_join && relation.hides_rows();
-                relation.is_sealed |= has_unsafe_condition || reads_failing_column;
+                relation.is_sealed |= is_free_form || has_unsafe_condition || reads_failing_column;
             }
             // Otherwise the engine could move a condition of this select into that one, or one of that select's out.
             derived => {

@@ -117,5 +117,9 @@ fn fences(select: &Select<'_>) -> Verdict {
         Rows::Table(relation) => !has_unsafe_condition || relation.is_sealed,
         derived => derived.selects().iter().all(is_apart),
     });
-    require(holds, "a select lacks its fence")
+    let is_named_apart = |source: &Source<'_>| match &source.rows {
+        Rows::Select(named) => named.is_fenced || !hides_rows(named),
+        _ => true,
+    };
+    require(holds && select.with.iter().all(is_named_apart), "a select lacks its fence")
 }

@@ -30,6 +30,13 @@ pub(super) fn of<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Definition {
             holds the numbers, and reach the rest by paths. `total_count` is the number of groups."
                 .to_owned()
         }
+        (Job::Query, _) => {
+            "Answer any question with one PostgreSQL SELECT over the resources, which describe_resources describes. Unlike there: \
+            `/` never truncates; division by zero and a failed cast are null; nulls sort last; `=` on text follows the column's \
+            collation. Associations save joins: `t.customer.country`, `FROM tickets t JOIN t.tags g`, \
+            `(SELECT count(*) FROM t.comments)`, `label(customer)`. Without LIMIT there are at most 100 rows."
+                .to_owned()
+        }
         (Job::Describe, _) => {
             "With `search` or nothing, find resources (tables) and their column names. With `resource`, get its column \
             types, associations, filters and views."
@@ -42,6 +49,7 @@ pub(super) fn of<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Definition {
         Job::Show(_) => Some(("record", json!({ "type": "object" }))),
         Job::Views(_) => Some(("views", objects)),
         Job::Aggregate => Some(("groups", objects)),
+        Job::Query => Some(("rows", json!({ "type": "array", "items": { "type": "array" } }))),
         Job::Describe => None,
     };
     let mut output_schema = Object::from_iter([("type".to_owned(), Value::from("object"))]);

@@ -4,6 +4,7 @@ mod aggregate;
 mod definition;
 mod describe;
 mod list;
+mod query;
 mod schema;
 mod session;
 mod show;
@@ -47,6 +48,7 @@ enum Job {
     Show(Option<ResourceId>),
     Views(ResourceId),
     Aggregate,
+    Query,
     Describe,
 }
 
@@ -79,7 +81,9 @@ pub(super) fn all(database: &Arc<Database>) -> Vec<DataTool> {
         let own = [("group_by", GroupBy), ("measures", Measures)];
         tools.push(tool("aggregate_records", Job::Aggregate, &[&narrowing[..], &own, &paging].concat()));
     }
-    if aggregates || model.is_compact {
+    let queries = model.listed().any(|resource| resource.can_query);
+    tools.extend(queries.then(|| tool("query_records", Job::Query, &[("sql", Sql)])));
+    if aggregates || queries || model.is_compact {
         tools.push(tool(
             "describe_resources",
             Job::Describe,
@@ -99,7 +103,7 @@ impl DataTool {
         match self.job {
             Job::List(at) | Job::Show(at) => at.map(|at| &self.database.model.resources[at]),
             Job::Views(at) => Some(&self.database.model.resources[at]),
-            Job::Aggregate | Job::Describe => None,
+            Job::Aggregate | Job::Query | Job::Describe => None,
         }
     }
 
@@ -108,6 +112,7 @@ impl DataTool {
             Job::List(_) | Job::Views(_) => viewer.list_tool(resource).is_some(),
             Job::Show(_) => viewer.show_tool(resource).is_some(),
             Job::Aggregate => viewer.may_aggregate(resource),
+            Job::Query => viewer.may_query(resource),
             Job::Describe => viewer.has_tool(resource),
         }
     }
@@ -117,7 +122,7 @@ impl DataTool {
         match self.job {
             Job::List(_) => resource.listing.tool.as_ref(),
             Job::Show(_) => resource.showing.tool.as_ref(),
-            Job::Views(_) | Job::Aggregate | Job::Describe => None,
+            Job::Views(_) | Job::Aggregate | Job::Query | Job::Describe => None,
         }
     }
 
@@ -145,6 +150,7 @@ impl DataTool {
             Job::Show(_) => show::run(session, with_tool()?, &given).await,
             Job::Views(_) => views::run(session, resource()?).await,
             Job::Aggregate => aggregate::run(session, resource()?, &given).await,
+            Job::Query => query::run(session, &given).await,
             Job::Describe if given.get(Parameter::Resource).is_some() => {
                 describe::one(session, resource()?, &given).await
             }
@@ -161,7 +167,7 @@ impl Tool for DataTool {
     fn offer(&self, caller: &Caller, _: Surface) -> Offer {
         let viewer = self.viewer(caller);
         let is_usable = |resource| match self.job {
-            Job::Describe if !viewer.model.is_compact => viewer.may_aggregate(resource),
+            Job::Describe if !viewer.model.is_compact => viewer.may_aggregate(resource) || viewer.may_query(resource),
             _ => self.works_on(viewer, resource),
         };
         match self.own_resource() {

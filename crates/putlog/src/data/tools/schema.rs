@@ -33,7 +33,7 @@ pub(super) fn input<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Object {
     let is_required = |parameter| match parameter {
         Parameter::Resource => tool.job != Job::Describe,
         Parameter::Key(_) => !has_lookup,
-        _ => parameter == Parameter::Id,
+        _ => matches!(parameter, Parameter::Id | Parameter::Sql),
     };
     let required: Vec<&String> =
         taken.iter().filter(|(_, parameter)| is_required(*parameter)).map(|(name, _)| *name).collect();
@@ -96,6 +96,7 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
         Parameter::Resource if usable.len() <= MOST_RESOURCES_NAMED => {
             choice(usable.iter().map(|resource| &*resource.name))
         }
+        Parameter::Sql => string,
         Parameter::Resource => text("A name from describe_resources"),
         Parameter::Where => {
             let column = text("Or a path: association.column");

@@ -2,7 +2,7 @@ use crate::{
     data::{
         Database, Explained,
         arguments::Filtered,
-        driver::{Claim, Row},
+        driver::{Claim, Failure, Row},
         present::{self, Labels, Presentation},
         query::{Expr, Layout, Outputs, PageLayout, Query, Scan, Select},
         resource::{Context, Fragment, Presenting, Resource, ResourceId, RowPolicy, Viewer},
@@ -22,6 +22,8 @@ pub(in crate::data) struct Session<'a> {
     rules: Vec<(ResourceId, Fragment)>,
     /// What the pool needs to know to share out its connections.
     pub(super) claim: Claim<'a>,
+    /// Whether the agent wrote the present query, so that a value that can't be worked out is its own doing.
+    is_free_form: bool,
     /// Where each statement and its plan are noted, if that is wanted.
     pub explained: Option<Vec<Explained>>,
 }
@@ -29,7 +31,7 @@ pub(in crate::data) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(super) fn new(database: &'a Database, viewer: Viewer<'a>, call: &'a Call) -> Self {
         let claim = Claim { caller: Some(&call.caller), is_lookup: false };
-        Self { database, viewer, call, rules: Vec::new(), claim, explained: None }
+        Self { database, viewer, call, rules: Vec::new(), claim, is_free_form: false, explained: None }
     }
 
     pub(super) fn compiler(&self) -> Compiler<'_> {
@@ -43,6 +45,7 @@ impl<'a> Session<'a> {
             self.ask_for_rule(resource).await?;
         }
         let statement = self.compiler().compile(query)?;
+        self.is_free_form = query.is_free_form;
         self.execute(&statement).await
     }
 
@@ -72,7 +75,12 @@ impl<'a> Session<'a> {
             let values = statement.values.iter().map(Cell::text).collect();
             explained.push(Explained { sql: statement.sql.clone(), values, plan });
         }
-        Ok(database.pool.run(statement, self.claim).await?)
+        database.pool.run(statement, self.claim).await.map_err(|failure| match failure {
+            Failure::Computation(why) if self.is_free_form => {
+                Error::invalid(format!("The query can't be answered, since {why}.")).hint("Narrow it, or work with smaller values.")
+            }
+            failure => failure.into(),
+        })
     }
 
     /// Reads a page, and the total that its rows hold. An empty page has no row to hold it, so the first row is read for

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AggregateFunction, Comparison, Function, Select, Sort, SourceId};
+use super::{AggregateFunction, Builtin, Comparison, Function, Select, Sort, SourceId};
 use crate::data::value::{Cell, Kind};
 
 #[derive(Clone, PartialEq)]
@@ -28,7 +28,7 @@ pub(crate) enum Node<L, T> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Literal {
     Null,
-    Integer(u64),
+    Integer(i64),
     /// It holds no quote and no backslash.
     Text(&'static str),
 }
@@ -38,6 +38,8 @@ pub(crate) struct Aggregate<L, T> {
     pub function: AggregateFunction,
     pub arguments: Vec<Expr<L, T>>,
     pub is_distinct: bool,
+    /// The order in which it takes its values.
+    pub order: Vec<Sort<L, T>>,
     pub window: Option<Window<L, T>>,
 }
 
@@ -46,6 +48,49 @@ pub(crate) struct Aggregate<L, T> {
 pub(crate) struct Window<L, T> {
     pub partition: Vec<Expr<L, T>>,
     pub order: Vec<Sort<L, T>>,
+    pub frame: Option<Frame>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Frame {
+    pub unit: FrameUnit,
+    pub start: FrameEdge,
+    pub end: FrameEdge,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FrameUnit {
+    Rows,
+    Range,
+    Groups,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FrameEdge {
+    First,
+    /// Negative for what precedes.
+    Offset(i64),
+    Current,
+    Last,
+}
+
+impl Frame {
+    /// Whether an edge lies at some distance from the row's sort value.
+    pub fn measures_values(self) -> bool {
+        self.unit == FrameUnit::Range && [self.start, self.end].iter().any(|edge| matches!(edge, FrameEdge::Offset(_)))
+    }
+}
+
+impl FrameEdge {
+    /// How far from the row it lies, so that edges can be compared.
+    pub fn offset(self) -> i64 {
+        match self {
+            Self::First => i64::MIN,
+            Self::Offset(offset) => offset,
+            Self::Current => 0,
+            Self::Last => i64::MAX,
+        }
+    }
 }
 
 /// How a select becomes a value.
@@ -53,6 +98,8 @@ pub(crate) struct Window<L, T> {
 pub(crate) enum Subquery {
     /// The one output of its one row, or null.
     Scalar,
+    /// The same, where a second row is an error.
+    Single,
     /// The outputs of all its rows, packed into one cell.
     Gather,
     Exists,
@@ -78,7 +125,29 @@ impl<L, T> Expr<L, T> {
     }
 
     pub fn integer(number: u64) -> Self {
+        Self::signed(number.try_into().unwrap_or(i64::MAX))
+    }
+
+    pub fn signed(number: i64) -> Self {
         Self::new(Node::Literal(Literal::Integer(number)), Kind::INTEGER)
+    }
+
+    pub fn builtin(function: impl Into<Builtin>, arguments: impl Into<Vec<Self>>, kind: Kind) -> Self {
+        Self::call(Function::Builtin(function.into()), arguments, kind)
+    }
+
+    /// The same value, as one of another kind that every engine stores alike.
+    pub fn retyped(self, kind: Kind) -> Self {
+        if self.kind == kind { self } else { Self::call(Function::Retyped, [self], kind) }
+    }
+
+    /// SQL's `NOT`, which leaves null as it is.
+    pub fn not(self) -> Self {
+        Self::condition(Function::Not, [self])
+    }
+
+    pub fn not_if(self, is_negated: bool) -> Self {
+        if is_negated { self.not() } else { self }
     }
 
     pub fn text(text: &'static str) -> Self {
@@ -100,7 +169,7 @@ impl<L, T> Expr<L, T> {
     }
 
     pub fn aggregate(function: AggregateFunction, arguments: impl Into<Vec<Self>>, kind: Kind) -> Self {
-        let aggregate = Aggregate { function, arguments: arguments.into(), is_distinct: false, window: None };
+        let aggregate = Aggregate { function, arguments: arguments.into(), is_distinct: false, order: Vec::new(), window: None };
         Self::new(Node::Aggregate(Box::new(aggregate)), kind)
     }
 
@@ -110,8 +179,8 @@ impl<L, T> Expr<L, T> {
 
     /// `count(*) OVER ()`.
     pub fn count_all_rows() -> Self {
-        let window = Some(Window { partition: Vec::new(), order: Vec::new() });
-        let count = Aggregate { function: AggregateFunction::Count, arguments: Vec::new(), is_distinct: false, window };
+        let window = Some(Window { partition: Vec::new(), order: Vec::new(), frame: None });
+        let count = Aggregate { function: AggregateFunction::Count, arguments: Vec::new(), is_distinct: false, order: Vec::new(), window };
         Self::new(Node::Aggregate(Box::new(count)), Kind::INTEGER)
     }
 

@@ -2,6 +2,7 @@
 
 use std::{cmp::Ordering, sync::Arc};
 
+use super::{Builtin, TextFunction, TimeFunction};
 use crate::data::value::Period;
 
 #[derive(Clone, PartialEq)]
@@ -75,8 +76,14 @@ pub(crate) enum Function {
     StartOf(Period),
     /// A sum of counts, as an integer again.
     AsInteger,
-    Add,
-    Divide,
+    Builtin(Builtin),
+    /// Of the arguments that are not null.
+    Greatest,
+    Least,
+    /// The value, as one of the result's kind. It prints as nothing.
+    Retyped,
+    /// The value in the widest type of its kind, as the rows of a recursion need it.
+    Widest,
 
     // Marks for the rewrites.
     /// The number of rows that its select has before the limit. The argument counts them.
@@ -98,7 +105,11 @@ impl Function {
             Read | Text | Gathered | Comparable | EnumOrder | AsRead | Declared | Collate { .. } => true,
             Filled | IsFilled | Slice | Length | Bytes | JoinWords | MayBeJson | HoldsSecret | Redact => true,
             StartOf(_) | Total | Unindexed | StoredBetween => true,
-            AsInteger | Add | Divide => false,
+            Greatest | Least | Retyped => true,
+            Function::Builtin(builtin) => {
+                [TextFunction::Lower.into(), TextFunction::Upper.into(), TimeFunction::ToTimestamp.into()].contains(builtin)
+            }
+            AsInteger | Widest => false,
         }
     }
 }
@@ -113,6 +124,28 @@ pub(crate) enum Comparison {
 }
 
 impl Comparison {
+    /// The same with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Equal => Self::Equal,
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+        }
+    }
+
+    /// The one that holds where this one is false.
+    pub fn opposite(self) -> Option<Self> {
+        match self {
+            Self::Equal => None,
+            Self::Less => Some(Self::AtLeast),
+            Self::AtMost => Some(Self::Greater),
+            Self::Greater => Some(Self::AtMost),
+            Self::AtLeast => Some(Self::Less),
+        }
+    }
+
     /// Whether it holds for two values in this order.
     pub fn holds(self, order: Ordering) -> bool {
         match self {
@@ -140,7 +173,16 @@ impl Pattern {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
+pub(crate) fn fold_case(text: &str) -> String {
+    let upper =
+        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
+    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
+}
+
+/// Each but `Percentile` and `Concatenate` has its name in standard SQL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum AggregateFunction {
     /// Without an argument it counts rows.
     Count,
@@ -150,4 +192,23 @@ pub(crate) enum AggregateFunction {
     Avg,
     Min,
     Max,
+    VarPop,
+    VarSamp,
+    /// Of floats, at a constant fraction.
+    Percentile,
+    /// Texts with nothing between them.
+    Concatenate,
+
+    // These need a window.
+    RowNumber,
+    Rank,
+    DenseRank,
+    PercentRank,
+    CumeDist,
+    Ntile,
+    Lag,
+    Lead,
+    FirstValue,
+    LastValue,
+    NthValue,
 }

@@ -11,12 +11,14 @@
 //! ] }
 //! ```
 
+mod builtin;
 mod expr;
 mod function;
 mod walk;
 
-pub(crate) use expr::{Aggregate, Expr, Literal, Node, Subquery, Window};
-pub(crate) use function::{AggregateFunction, Comparison, Function, Pattern};
+pub(crate) use builtin::{Builtin, NumberFunction, TextFunction, TimeFunction};
+pub(crate) use expr::{Aggregate, Expr, Frame, FrameEdge, FrameUnit, Literal, Node, Subquery, Window};
+pub(crate) use function::{AggregateFunction, Comparison, Function, Pattern, fold_case};
 pub(crate) use walk::Refers;
 
 /// Names a source within a statement. A copy of a select keeps its ids, and the nearest source with an id is meant.
@@ -42,6 +44,8 @@ impl Ids {
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Select<L, T> {
+    /// The rows that [`Rows::Named`] stands for. Only the statement's own select has any.
+    pub with: Vec<Source<L, T>>,
     pub outputs: Vec<Expr<L, T>>,
     /// Each is joined to all before it.
     pub from: Vec<Source<L, T>>,
@@ -69,8 +73,17 @@ pub(crate) struct Source<L, T> {
 pub(crate) enum Rows<L, T> {
     Table(T),
     Select(Box<Select<L, T>>),
-    /// The rows of each select, one after the other.
-    UnionAll(Vec<Select<L, T>>),
+    Compound(Compound, Vec<Select<L, T>>),
+    /// Those of a source in the statement's `with`. Where that is a compound, its last select reads itself.
+    Named(SourceId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Compound {
+    UnionAll,
+    Union,
+    Intersect,
+    Except,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,6 +103,7 @@ pub(crate) struct Sort<L, T> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Nulls {
+    First,
     Last,
     /// The value is never null.
     Absent,
@@ -98,6 +112,7 @@ pub(crate) enum Nulls {
 impl<L, T> Default for Select<L, T> {
     fn default() -> Self {
         Self {
+            with: Vec::new(),
             outputs: Vec::new(),
             from: Vec::new(),
             filter: Expr::TRUE,
@@ -151,6 +166,17 @@ impl<L, T> Select<L, T> {
             Some(place) => Expr::new(Node::Output(id, place), value.kind),
             None => self.export(id, value),
         }
+    }
+
+    /// Its order, as a select around this one sees it.
+    pub fn export_order(&mut self, id: SourceId) -> Vec<Sort<L, T>>
+    where
+        Expr<L, T>: PartialEq + Clone,
+    {
+        let order = std::mem::take(&mut self.order);
+        let outside = order.iter().map(|sort| sort.with(self.export_once(id, sort.value.clone()))).collect();
+        self.order = order;
+        outside
     }
 
     /// All its outputs, as a select around this one calls them.

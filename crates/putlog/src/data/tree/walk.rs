@@ -13,18 +13,18 @@ macro_rules! parts {
         impl<L, T> Expr<L, T> {
             /// Its arguments, but not what is inside a subquery.
             pub fn $children(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Self> {
-                let (arguments, window) = match &$($mut)? self.node {
-                    Node::Call(_, arguments) | Node::Subquery(_, arguments, _) => (arguments.$as_slice(), None),
+                let (arguments, order, window) = match &$($mut)? self.node {
+                    Node::Call(_, arguments) | Node::Subquery(_, arguments, _) => (arguments.$as_slice(), Default::default(), None),
                     Node::Aggregate(aggregate) => {
-                        let super::Aggregate { arguments, window, .. } = &$($mut)? **aggregate;
-                        (arguments.$as_slice(), window.$iter().next())
+                        let super::Aggregate { arguments, order, window, .. } = &$($mut)? **aggregate;
+                        (arguments.$as_slice(), order.$as_slice(), window.$iter().next())
                     }
-                    Node::Leaf(_) | Node::Output(..) | Node::Value(_) | Node::Literal(_) => (Default::default(), None),
+                    Node::Leaf(_) | Node::Output(..) | Node::Value(_) | Node::Literal(_) => (Default::default(), Default::default(), None),
                 };
                 let of_window = window.into_iter().flat_map(|window| {
                     window.partition.$iter().chain(window.order.$iter().map(|sort| &$($mut)? sort.value))
                 });
-                arguments.$iter().chain(of_window)
+                arguments.$iter().chain(order.$iter().map(|sort| &$($mut)? sort.value)).chain(of_window)
             }
         }
 
@@ -41,9 +41,9 @@ macro_rules! parts {
             /// The selects that give these rows.
             pub fn $selects(&$($mut)? self) -> &$($mut)? [Select<L, T>] {
                 match self {
-                    Self::Table(_) => Default::default(),
+                    Self::Table(_) | Self::Named(_) => Default::default(),
                     Self::Select(select) => std::slice::$from_ref(select),
-                    Self::UnionAll(selects) => selects,
+                    Self::Compound(_, selects) => selects,
                 }
             }
         }
@@ -90,13 +90,14 @@ impl<L, T> Select<L, T> {
     /// Calls `visit` on this select and on each one in it, at any depth.
     pub fn each_select<'t>(&'t self, visit: &mut dyn FnMut(&'t Self)) {
         visit(self);
-        self.from.iter().flat_map(|source| source.rows.selects()).for_each(|inner| inner.each_select(visit));
+        let sources = self.with.iter().chain(&self.from);
+        sources.flat_map(|source| source.rows.selects()).for_each(|inner| inner.each_select(visit));
         self.exprs().for_each(|expr| expr.each_subquery(&mut |inner| inner.each_select(visit)));
     }
 
     /// The inner ones come first, so that `visit` never meets what it has added.
     pub fn each_select_mut(&mut self, visit: &mut dyn FnMut(&mut Self)) {
-        let sources = self.from.iter_mut().flat_map(|source| source.rows.selects_mut());
+        let sources = self.with.iter_mut().chain(&mut self.from).flat_map(|source| source.rows.selects_mut());
         sources.for_each(|inner| inner.each_select_mut(visit));
         self.exprs_mut().for_each(|expr| expr.each_subquery_mut(&mut |inner| inner.each_select_mut(visit)));
         visit(self);

@@ -5,7 +5,7 @@ mod operand;
 
 use std::sync::Arc;
 
-pub(crate) use moment::{Moment, Period, time_of_day};
+pub(crate) use moment::{Moment, Period, time_of_day, time_zone};
 
 /// A value bound to a statement, or read from its result.
 #[derive(Clone, Debug, Default, PartialEq)]

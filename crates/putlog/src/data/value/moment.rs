@@ -135,7 +135,6 @@ impl Period {
     pub const NAMES: [&str; 5] = ["day", "week", "month", "quarter", "year"];
 
     /// The first day of the period that holds `day`.
-    #[cfg(feature = "sqlite")]
     pub fn start(self, day: Date) -> Date {
         let first_of = |month| Date::new(day.year(), month, 1).unwrap_or(day);
         match self {
@@ -158,4 +157,9 @@ impl Period {
             Self::Year => format!("{year:04}"),
         }
     }
+}
+
+/// The zone of a name such as `Europe/Lisbon`. An abbreviation such as `EST` means different things to different engines.
+pub(crate) fn time_zone(name: &str) -> Option<jiff::tz::TimeZone> {
+    jiff::tz::TimeZone::get(name).ok().filter(|_| name.contains('/') || name.eq_ignore_ascii_case("utc"))
 }

@@ -46,7 +46,7 @@ pub(crate) fn redact(json: &str, stand_in: &str) -> Option<String> {
 }
 
 /// `name` is in its quotes, and `value` is all that follows the colon.
-fn is_secret(name: &str, value: &str) -> bool {
+pub(crate) fn is_secret(name: &str, value: &str) -> bool {
     // Nobody writes a plain letter as an escape, unless to get past this.
     let is_letter = |code: &str| {
         code.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()).is_some_and(|byte| byte.is_ascii_alphabetic())

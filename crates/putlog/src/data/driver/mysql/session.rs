@@ -103,7 +103,7 @@ impl Session {
         let warnings: Vec<(String, u16, String)> = self.connection.query("SHOW WARNINGS").await.map_err(failure)?;
         warnings
             .into_iter()
-            .find(|(_, code, _)| [1139, 1260, 1301].contains(code))
+            .find(|(_, code, _)| [1139, 1260, 1264, 1301, 1406, 1441, 1931].contains(code))
             .map_or(Ok(()), |(.., message)| Err(Failure::Sql(message)))
     }
 }
@@ -143,6 +143,9 @@ fn failure(error: Error) -> Failure {
         1028 | 1205 | 1317 | 1969 | 3024 => Failure::Timeout,
         // More values than a statement can take.
         1390 => Failure::BadValue,
+        1242 => Failure::Computation(crate::data::compute::SEVERAL_ROWS.to_owned()),
+        1690 => Failure::Computation(crate::data::compute::OUT_OF_RANGE.to_owned()),
+        3636 => Failure::Computation("a recursion does not end".to_owned()),
         // Killed, or closed for being idle.
         1927 | 3169 | 4031 => Failure::Disconnected(error.message),
         _ if error.state.starts_with("08") => Failure::Disconnected(error.message),

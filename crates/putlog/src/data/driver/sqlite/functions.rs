@@ -1,6 +1,5 @@
 //! What SQLite lacks to be exact: one spelling of a moment, decimal sums, case beyond ASCII, and text past a NUL.
 
-use bigdecimal::BigDecimal;
 use jiff::ToSpan;
 use rusqlite::{
     Connection, Result,
@@ -8,10 +7,12 @@ use rusqlite::{
     types::ValueRef,
 };
 
-use super::{cell, value};
+use super::{aggregates, cell, fault, value};
 use crate::data::{
     catalog::members::{may_be_json, redact},
-    sql::sqlite::{fold, number},
+    compute::{Arithmetic, evaluate},
+    sql::sqlite::number,
+    tree::{Builtin, fold_case},
     value::{Cell, Moment, Period, time_of_day},
 };
 
@@ -72,19 +73,28 @@ pub(super) fn register(connection: &Connection) -> Result<()> {
     })?;
     connection.create_scalar_function("putlog_length", 1, flags, |call| {
         Ok(match cell(call.get_raw(0)) {
-            Cell::Bytes(bytes) => bytes.len() as i64,
-            other => other.text().chars().count() as i64,
+            Cell::Null => None,
+            Cell::Bytes(bytes) => Some(bytes.len() as i64),
+            other => Some(other.text().chars().count() as i64),
         })
     })?;
     connection.create_scalar_function("putlog_slice", 3, flags, |call| {
-        let (offset, length) = (call.get::<u32>(1)? as usize, call.get::<u32>(2)? as usize);
+        let count = |at| call.get::<Option<u32>>(at).map(|count| count.map(|count| count as usize));
+        let Some((offset, length)) = count(1)?.zip(count(2)?) else { return Ok(value(Cell::Null)) };
         Ok(value(match cell(call.get_raw(0)) {
             Cell::Null => Cell::Null,
             Cell::Bytes(bytes) => Cell::Bytes(bytes.into_iter().skip(offset).take(length).collect()),
             other => Cell::Text(other.text().chars().skip(offset).take(length).collect()),
         }))
     })?;
-    connection.create_aggregate_function("putlog_sum", 1, flags, Sum)?;
+    for builtin in Builtin::all() {
+        connection.create_scalar_function(&*format!("putlog_{}", builtin.name()), -1, flags, move |call| {
+            let arithmetic = Arithmetic::from_repr(call.get(0)?).unwrap_or(Arithmetic::Exact);
+            let arguments: Vec<Cell> = (1..call.len()).map(|at| cell(call.get_raw(at))).collect();
+            evaluate(builtin, arithmetic, &arguments).map(value).map_err(fault)
+        })?;
+    }
+    aggregates::register(connection, flags)?;
     connection.create_aggregate_function("putlog_gather", -1, flags, Gather)
 }
 
@@ -104,7 +114,7 @@ fn matches(text: &[u8], folded: &[u8], at_start: bool) -> bool {
     if folded.is_ascii() {
         is_in(text)
     } else {
-        !text.is_ascii() && is_in(fold(&String::from_utf8_lossy(text)).as_bytes())
+        !text.is_ascii() && is_in(fold_case(&String::from_utf8_lossy(text)).as_bytes())
     }
 }
 
@@ -112,47 +122,6 @@ fn moment(value: ValueRef<'_>) -> Option<Moment> {
     match value {
         ValueRef::Text(text) => Moment::parse(std::str::from_utf8(text).ok()?),
         other => Moment::stored(&cell(other)),
-    }
-}
-
-/// The sum of the decimals that the stored numbers stand for, as text.
-struct Sum;
-
-/// Most amounts are whole millionths, which add up quickly. The rest go the slow way.
-#[derive(Default)]
-struct Total {
-    millionths: i128,
-    rest: BigDecimal,
-    is_started: bool,
-}
-
-impl Aggregate<Total, Option<String>> for Sum {
-    fn init(&self, _: &mut Context<'_>) -> Result<Total> {
-        Ok(Total::default())
-    }
-
-    fn step(&self, call: &mut Context<'_>, total: &mut Total) -> Result<()> {
-        match call.get_raw(0) {
-            ValueRef::Null => return Ok(()),
-            ValueRef::Integer(number) => total.millionths += i128::from(number) * 1_000_000,
-            ValueRef::Real(number) if number.abs() < 1e9 && (number * 1e6).round() / 1e6 == number => {
-                total.millionths += (number * 1e6).round() as i128
-            }
-            // Text that is no number counts as 0, as it does in SQLite's own sum.
-            other => {
-                total.rest += Some(cell(other).text())
-                    .filter(|text| text.len() < 400 && !text.contains(['e', 'E']))
-                    .and_then(|text| text.parse::<BigDecimal>().ok())
-                    .unwrap_or_default()
-            }
-        }
-        total.is_started = true;
-        Ok(())
-    }
-
-    fn finalize(&self, _: &mut Context<'_>, total: Option<Total>) -> Result<Option<String>> {
-        let total = total.filter(|total| total.is_started);
-        Ok(total.map(|total| (BigDecimal::new(total.millionths.into(), 6) + total.rest).normalized().to_plain_string()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! SQLite, embedded, on blocking threads.
 
+mod aggregates;
 mod catalog;
 mod file;
 mod functions;
@@ -143,4 +144,11 @@ fn value(cell: Cell) -> Value {
         Cell::Text(text) => Value::Text(text),
         Cell::Bytes(bytes) => Value::Blob(bytes),
     }
+}
+
+/// What the message starts with when one of Putlog's functions fails.
+const FAULT: &str = "putlog: ";
+
+fn fault(why: crate::data::compute::Fault) -> rusqlite::Error {
+    rusqlite::Error::UserFunctionError(format!("{FAULT}{why}").into())
 }

@@ -15,9 +15,8 @@ const PER_PAGE: u32 = 15;
 
 impl Loader<'_> {
     pub(super) fn add_tools(&mut self, draft: &Draft<'_>) {
-        let has = |operation| {
-            draft.settings.tools.as_ref().map_or(operation != Operation::Aggregate, |tools| tools.contains(&operation))
-        };
+        let tools = draft.settings.tools.as_deref().or(self.settings.defaults.tools.as_deref());
+        let has = |operation| tools.unwrap_or(&[Operation::List, Operation::Show]).contains(&operation);
         let (list, show) =
             (draft.settings.list.clone().unwrap_or_default(), draft.settings.show.clone().unwrap_or_default());
         for (name, view) in &draft.settings.views {
@@ -44,6 +43,7 @@ impl Loader<'_> {
         let resource = &mut self.resources[draft.id];
         (resource.listing, resource.showing) = (listing, Showing { tool, lookups });
         resource.can_aggregate = has(Operation::Aggregate);
+        resource.can_query = has(Operation::Query);
     }
 
     fn listing(&mut self, draft: &Draft<'_>, list: &ListTool) -> Listing {

@@ -92,6 +92,7 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, syntax: Syntax) -
         row_security: settings.row_security.clone(),
         is_compact: settings.layout == Some(Layout::Compact),
         has_loose_types: false,
+        time_zone: None,
         rewrites: settings.rewrites.clone(),
         limits: settings.limits.clone(),
         left_out,
@@ -104,7 +105,7 @@ impl Model {
     /// Whether the full layout, with aggregates, has more tools than clients keep.
     pub fn is_crowded(&self) -> bool {
         let own = self.resources.iter().flat_map(|resource| [&resource.listing.tool, &resource.showing.tool]);
-        own.flatten().count() + ["aggregate_records", "describe_resources"].len() > Layout::MOST_TOOLS
+        own.flatten().count() + ["query_records", "aggregate_records", "describe_resources"].len() > Layout::MOST_TOOLS
     }
 }
 

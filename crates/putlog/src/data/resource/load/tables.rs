@@ -46,13 +46,11 @@ impl<'a> Loader<'a> {
         for table in 0..self.catalog.tables.len() {
             if self.ties(table, |end| self.is_served(end)) && !self.is_served(table) {
                 let name = self.inferred[table].name.clone();
-                drafts.push(self.begin(
-                    name.clone(),
-                    name,
-                    table,
-                    Cow::Owned(settings::Resource::new().tools([])),
-                    false,
-                ));
+                let junction = match self.settings.everything {
+                    true => settings::Resource::new().expose(Names::All).tools([Operation::Query]),
+                    false => settings::Resource::new().tools([]),
+                };
+                drafts.push(self.begin(name.clone(), name, table, Cow::Owned(junction), false));
             }
         }
         drafts
@@ -76,6 +74,7 @@ impl<'a> Loader<'a> {
                 Operation::List,
                 Operation::Show,
                 Operation::Aggregate,
+                Operation::Query,
             ]);
             drafts.push(self.begin(name.clone(), name, at, Cow::Owned(all), true));
         }
@@ -157,6 +156,8 @@ impl<'a> Loader<'a> {
             listing: Listing::default(),
             showing: Showing::default(),
             can_aggregate: false,
+            can_query: false,
+            measures: Vec::new(),
         });
         Draft { id, key, settings, table, inferred: &self.inferred[at] }
     }

@@ -8,7 +8,7 @@ use crate::{
     tool::Mistake,
 };
 
-const GENERIC: [&str; 4] = ["list_records", "show_record", "aggregate_records", "describe_resources"];
+const GENERIC: [&str; 5] = ["query_records", "list_records", "show_record", "aggregate_records", "describe_resources"];
 
 impl Loader<'_> {
     /// Generated names make way for each other. A configured name that clashes is the operator's to change.

@@ -103,15 +103,27 @@ pub(crate) trait Dialect: Send + Sync {
     /// What it does not spell in its own way goes to [`Printer::standard`].
     fn call(&self, printer: &mut Printer<'_>, function: &Function, arguments: &[Expr<'_>], kind: &Kind);
 
-    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, _: &Kind) {
-        printer.standard_aggregate(aggregate, None, "#*");
+    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, kind: &Kind);
+
+    /// The only value of a select, which fails if there is a second row.
+    fn single(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
+        emit!(printer, "(", select, ")");
+    }
+
+    /// Whether a derived table in a subquery can read the row outside.
+    fn correlates_tables(&self) -> bool {
+        true
     }
 
     /// One cell that holds the outputs of each row in turn: a [`Cell::List`], or the JSON text of one.
     fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>);
 
     fn sort(&self, printer: &mut Printer<'_>, sort: &Sort<'_>) {
-        let nulls = if sort.nulls == Nulls::Last { " NULLS LAST" } else { "" };
+        let nulls = match sort.nulls {
+            Nulls::First => " NULLS FIRST",
+            Nulls::Last => " NULLS LAST",
+            Nulls::Absent => "",
+        };
         emit!(printer, &sort.value, if sort.descending { " DESC" } else { "" }, nulls);
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Every name in it is the catalog's or Putlog's own (`_t1` for a source, `_c0` for an output), and every value is bound.
 
+mod builtins;
 mod dialect;
 #[cfg(feature = "mysql")]
 pub(crate) mod mysql;
@@ -134,6 +135,11 @@ impl<'d> Printer<'d> {
         self.refusal.get_or_insert(error);
     }
 
+    /// Gives it up for something that this engine can't do exactly.
+    fn lack(&mut self, what: &str, hint: &str) {
+        self.refuse(Error::invalid(format!("This database can't do {what} exactly.")).hint(hint));
+    }
+
     fn placeholder(&mut self, number: usize) {
         match self.dialect.numbered_placeholder() {
             Some(sign) => emit!(self, sign, number as u64),
@@ -200,11 +206,13 @@ impl<'d> Printer<'d> {
             Node::Leaf(Leaf::Operator(sql, values)) => self.operator(sql, values),
             Node::Value(cell) => dialect.value(self, cell, &expr.kind),
             Node::Literal(Literal::Null) => dialect.null(self, &expr.kind),
-            Node::Literal(Literal::Integer(number)) => emit!(self, *number),
+            Node::Literal(Literal::Integer(number @ 0..)) => emit!(self, number.unsigned_abs()),
+            Node::Literal(Literal::Integer(number)) => emit!(self, "(-", number.unsigned_abs(), ")"),
             Node::Literal(Literal::Text(text)) => emit!(self, "'", *text, "'"),
             Node::Call(function, arguments) => dialect.call(self, function, arguments, &expr.kind),
             Node::Aggregate(aggregate) => dialect.aggregate(self, aggregate, &expr.kind),
             Node::Subquery(Subquery::Scalar, _, select) => emit!(self, "(", &**select, ")"),
+            Node::Subquery(Subquery::Single, _, select) => dialect.single(self, select),
             Node::Subquery(Subquery::Exists, _, select) => emit!(self, "EXISTS (", &**select, ")"),
             Node::Subquery(Subquery::Gather, _, select) => dialect.gather(self, select),
             Node::Subquery(Subquery::In, values, select) => {

@@ -8,7 +8,7 @@ use super::{Dialect, Planner, Printer, emit, standard::like};
 use crate::data::{
     catalog::members::{JSON_STARTS, PATTERNS},
     resource::Syntax,
-    sql::{Expr, Select, Sort},
+    sql::{Aggregate, Expr, Select, Sort},
     tree::{Comparison, Function, Node, Nulls, Pattern, Subquery},
     value::{Cell, Kind, Period},
 };
@@ -154,10 +154,34 @@ impl Dialect for Mysql {
                 }
                 Period::Year => "COALESCE(DATE(#0) - INTERVAL (DAYOFYEAR(#0) - 1) DAY, DATE(#0))",
             },
-            (AsInteger, _) => "CAST(#0 AS SIGNED)",
+            (Builtin(builtin), _) => return super::builtins::mysql::call(*self, printer, *builtin, arguments, kind),
+            // The first rows of a recursion set each column's width.
+            (Widest, Kind::Text) => "(CAST(#0 AS CHAR(4000)) COLLATE utf8mb4_bin)",
+            (Widest, Kind::Decimal { .. }) => "CAST(#0 AS DECIMAL(60, 20))",
+            (Widest, Kind::Timestamp { .. }) => "CAST(#0 AS DATETIME(6))",
+            (AsInteger, _) | (Widest, Kind::Integer { .. }) => "CAST(#0 AS SIGNED)",
             _ => return printer.standard(function, arguments),
         };
         printer.fill(template, arguments);
+    }
+
+    // A decimal keeps its own places, since a product has those of both factors and 30 at most.
+    fn value(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        match decimal(cell).filter(|_| matches!(kind, Kind::Decimal { .. })) {
+            Some(number) => {
+                let places = number.fractional_digit_count().clamp(0, 30).unsigned_abs();
+                emit!(printer, "CAST(", cell, " AS DECIMAL(", (number.to_plain_string().len() as u64).clamp(places, 65), ", ", places, "))")
+            }
+            None => self.operand(printer, cell, kind),
+        }
+    }
+
+    fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, _: &Kind) {
+        super::builtins::mysql::aggregate(printer, aggregate);
+    }
+
+    fn correlates_tables(&self) -> bool {
+        *self == Self::Oracle
     }
 
     // Only MariaDB can limit an aggregate, and only MySQL lets a derived table see the outer row.
@@ -197,9 +221,10 @@ impl Dialect for Mysql {
     // Nulls are the smallest of values.
     fn sort(&self, printer: &mut Printer<'_>, sort: &Sort<'_>) {
         let template = match (sort.descending, sort.nulls) {
+            (true, Nulls::First) => "#0 IS NULL DESC, #0 DESC",
             (true, _) => "#0 DESC",
             (false, Nulls::Last) => "#0 IS NULL, #0",
-            (false, Nulls::Absent) => "#0",
+            (false, _) => "#0",
         };
         printer.fill(template, std::slice::from_ref(&sort.value));
     }

@@ -89,7 +89,7 @@ impl Dialect for Postgres {
             (Slice, _) if self.counts_bytes() && *of != Kind::Binary => {
                 r"array_to_string((regexp_split_to_array(left(#0, least(4 * (#1 + #2::int8) + 4, 1e9)::int4), '(?=[^\x80-\xBF])'))[#1 + 1 : #1 + #2], '')"
             }
-            (Slice, _) => "substr(#0, #1::int4 + 1, #2)",
+            (Slice, _) => "substr(#0, #1::int4 + 1, #2::int4)",
             (Length, _) if self.counts_bytes() && *of != Kind::Binary => {
                 r"length(regexp_replace(#0, '[\x80-\xBF]', '', 'g'))"
             }
@@ -119,6 +119,14 @@ impl Dialect for Postgres {
                     "::timestamp)::date"
                 );
             }
+            (Builtin(builtin), _) => return super::builtins::postgres::call(self, printer, *builtin, arguments, kind),
+            (Greatest, _) => "greatest(#*)",
+            (Least, _) => "least(#*)",
+            // A text that doubles would fill the server's memory. Asking for one that is too long fails at once.
+            (Widest, Kind::Text) => {
+                r#"CASE WHEN octet_length(#0) > 4194304 THEN repeat(#0, 1000) ELSE #0::text END COLLATE "default""#
+            }
+            (Widest, _) => return emit!(printer, &arguments[0], cast(kind)),
             (AsInteger, _) => "#0::int8",
             _ => return printer.standard(function, arguments),
         };
@@ -127,7 +135,11 @@ impl Dialect for Postgres {
 
     fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, kind: &Kind) {
         let adds_floats = aggregate.function == AggregateFunction::Sum && matches!(kind, Kind::Float { .. });
-        printer.standard_aggregate(aggregate, None, if adds_floats { "#0::float8" } else { "#*" });
+        match aggregate.function {
+            AggregateFunction::Percentile => printer.fill("percentile_cont(#1) WITHIN GROUP (ORDER BY #0)", &aggregate.arguments),
+            AggregateFunction::Concatenate => printer.standard_aggregate(aggregate, Some("string_agg"), "#0, ''"),
+            _ => printer.standard_aggregate(aggregate, None, if adds_floats { "#0::float8" } else { "#*" }),
+        }
     }
 
     fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
@@ -160,7 +172,7 @@ impl Postgres {
     }
 
     /// A regular expression for a letter in any case.
-    fn any_case(&self, letter: char) -> String {
+    pub(super) fn any_case(&self, letter: char) -> String {
         let upper = single(letter.to_uppercase()).unwrap_or(letter);
         let lower = single(upper.to_lowercase()).unwrap_or(letter);
         let mut cases = vec![letter, upper, lower];

@@ -3,11 +3,19 @@
 use super::{Printer, emit};
 use crate::data::{
     sql::{Expr, Leaf, Relation, Select, Sort, Source},
-    tree::{Join, Node, Rows},
+    tree::{Compound, Join, Node, Rows},
 };
 
 impl Printer<'_> {
     pub(super) fn select(&mut self, select: &Select<'_>) {
+        if !select.with.is_empty() {
+            emit!(self, "WITH RECURSIVE ");
+            self.list(", ", &select.with, |printer, named| {
+                emit!(printer, named.id, " AS ");
+                printer.source_rows(named);
+            });
+            emit!(self, " ");
+        }
         self.select_word(select);
         self.outputs(&select.outputs);
         self.clauses(select);
@@ -94,19 +102,40 @@ impl Printer<'_> {
     }
 
     fn source(&mut self, source: &Source<'_>) {
-        emit!(self, "(");
-        match &source.rows {
-            Rows::Table(relation) => self.relation(relation),
-            Rows::Select(select) => self.select(select),
-            Rows::UnionAll(selects) => self.list(" UNION ALL ", selects, |printer, select| {
-                if select.limit.is_some() || select.is_fenced {
-                    emit!(printer, "SELECT * FROM (", select, ") ", source.id);
-                } else {
-                    printer.select(select);
-                }
-            }),
+        if !self.dialect.correlates_tables() && source.rows.selects().iter().any(Select::is_correlated) {
+            self.lack("a subquery of this form that names an outer row", "Join a grouped subquery instead.");
         }
-        emit!(self, ") ", source.id);
+        self.source_rows(source);
+        emit!(self, " ", source.id);
+    }
+
+    fn source_rows(&mut self, source: &Source<'_>) {
+        match &source.rows {
+            Rows::Named(id) => emit!(self, *id),
+            Rows::Select(select) => emit!(self, "(", &**select, ")"),
+            Rows::Table(relation) => {
+                emit!(self, "(");
+                self.relation(relation);
+                emit!(self, ")");
+            }
+            Rows::Compound(compound, selects) => {
+                let word = match compound {
+                    Compound::UnionAll => " UNION ALL ",
+                    Compound::Union => " UNION ",
+                    Compound::Intersect => " INTERSECT ",
+                    Compound::Except => " EXCEPT ",
+                };
+                emit!(self, "(");
+                self.list(word, selects, |printer, select| {
+                    if select.limit.is_some() || select.offset > 0 || select.is_fenced || !select.order.is_empty() {
+                        emit!(printer, "SELECT * FROM (", select, ") ", source.id);
+                    } else {
+                        printer.select(select);
+                    }
+                });
+                emit!(self, ")");
+            }
+        }
     }
 
     fn relation(&mut self, relation: &Relation<'_>) {

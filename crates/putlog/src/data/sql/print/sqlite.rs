@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{Dialect, Planner, Printer, emit};
 use crate::data::{
+    compute::Arithmetic,
     resource::Syntax,
     sql::{Aggregate, Expr, Select},
-    tree::{AggregateFunction, Function, Literal, Node},
+    tree::{AggregateFunction, Function, Literal, Node, fold_case},
     value::{Cell, Kind, Period},
 };
 
@@ -100,7 +101,7 @@ impl Dialect for Sqlite {
             // SQLite's own `LIKE`, `substr` and `length` stop at a NUL.
             (Matches(pattern), _) => {
                 let name = if pattern.at_start { "putlog_starts_with(" } else { "putlog_contains(" };
-                return emit!(printer, name, &arguments[0], ", ", Cell::Text(fold(&pattern.text)), ")");
+                return emit!(printer, name, &arguments[0], ", ", Cell::Text(fold_case(&pattern.text)), ")");
             }
             (Slice, _) => "putlog_slice(#*)",
             (Length, _) => "putlog_length(#0)",
@@ -108,6 +109,20 @@ impl Dialect for Sqlite {
             (HoldsSecret, _) => "putlog_holds_secret(#0)",
             (Redact, _) => "putlog_redact(#*)",
             (StartOf(period), _) => return emit!(printer, "putlog_period(", &arguments[0], ", ", *period as u64, ")"),
+            (Builtin(builtin), _) => {
+                emit!(printer, "putlog_", builtin.name(), "(", Arithmetic::of(kind) as u64);
+                for argument in arguments {
+                    // As a float, a long decimal would lose digits.
+                    match &argument.node {
+                        Node::Value(cell) => emit!(printer, ", ", cell),
+                        _ => emit!(printer, ", ", argument),
+                    }
+                }
+                ")"
+            }
+            (AsInteger, _) => "putlog_number_add(0, #0, 0)",
+            (Greatest, _) => return printer.extreme("max", arguments),
+            (Least, _) => return printer.extreme("min", arguments),
             (Unindexed, _) => "(+#0)",
             // Text within two days of the ends holds every spelling of the moments between them. Numbers sort before text.
             (StoredBetween, _) => match [1, 2].map(|end| arguments[end].node == Node::Literal(Literal::Null)) {
@@ -134,8 +149,16 @@ impl Dialect for Sqlite {
                     "putlog_zoned_moment(#0)",
                 );
             }
+            (AggregateFunction::VarPop | AggregateFunction::VarSamp | AggregateFunction::Percentile | AggregateFunction::Concatenate, _) => {
+                printer.standard_aggregate(aggregate, Some(&format!("putlog_{}", <&str>::from(aggregate.function))), "#*")
+            }
             _ => printer.standard_aggregate(aggregate, None, "#*"),
         }
+    }
+
+    // SQLite's own would take the first row.
+    fn single(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
+        emit!(printer, "(SELECT putlog_only(_c0) FROM (", select, "))");
     }
 
     fn gather(&self, printer: &mut Printer<'_>, select: &Select<'_>) {
@@ -160,13 +183,6 @@ fn any_spelling(printer: &mut Printer<'_>, value: &Expr<'_>, operands: &[Expr<'_
         }
     });
     emit!(printer, "))");
-}
-
-/// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
-pub(crate) fn fold(text: &str) -> String {
-    let upper =
-        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
-    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
 }
 
 /// The number that a text spells.

@@ -3,8 +3,8 @@
 use super::{Printer, emit};
 use crate::{
     data::{
-        sql::{Aggregate, Expr},
-        tree::{AggregateFunction, Comparison, Function},
+        sql::{Aggregate, Expr, Leaf, Relation},
+        tree::{Comparison, FrameEdge, FrameUnit, Function, Window},
     },
     tool::Error,
 };
@@ -31,12 +31,12 @@ impl Printer<'_> {
             Coalesce => "coalesce(#*)",
             Mask | Guard => "CASE WHEN #0 THEN #1 END",
             AsRead => return self.operand(&arguments[0]),
-            Read | Comparable | Declared | Total | AsInteger => "#0",
+            Read | Comparable | Declared | Total | AsInteger | Widest => "#0",
             Unindexed => "coalesce(#0)",
             Bytes => "octet_length(#0)",
             JoinWords => "nullif(concat_ws(' ', #*), '')",
-            Add => "(#0 + #1)",
-            Divide => "(#0 * 1.000000000000 / nullif(#1, 0))",
+            Greatest => return self.extreme("greatest", arguments),
+            Least => return self.extreme("least", arguments),
             _ => return self.refuse(Error::internal("a dialect lacks a function")),
         };
         self.fill(template, arguments);
@@ -64,6 +64,16 @@ impl Printer<'_> {
         emit!(self, "))");
     }
 
+    /// Some engines give null if any argument is, so each gets the others to fall back on.
+    pub(super) fn extreme(&mut self, name: &str, arguments: &[Expr<'_>]) {
+        emit!(self, if arguments.len() > 1 { name } else { "" }, "(");
+        self.list(", ", arguments, |printer, argument| {
+            emit!(printer, "coalesce(", argument, ", ");
+            printer.fill("#*)", arguments);
+        });
+        emit!(self, ")");
+    }
+
     fn case(&mut self, arguments: &[Expr<'_>]) {
         emit!(self, "CASE");
         for arm in arguments.chunks(2) {
@@ -73,22 +83,33 @@ impl Printer<'_> {
 
     /// `name` takes the place of the standard one, and `template` spells the arguments.
     pub(super) fn standard_aggregate(&mut self, aggregate: &Aggregate<'_>, name: Option<&str>, template: &str) {
-        let standard = match aggregate.function {
-            AggregateFunction::Count => "count",
-            AggregateFunction::Sum => "sum",
-            AggregateFunction::Avg => "avg",
-            AggregateFunction::Min => "min",
-            AggregateFunction::Max => "max",
-        };
-        emit!(self, name.unwrap_or(standard), if aggregate.is_distinct { "(DISTINCT " } else { "(" });
-        self.fill(if aggregate.arguments.is_empty() { "*" } else { template }, &aggregate.arguments);
+        emit!(self, name.unwrap_or(aggregate.function.into()), if aggregate.is_distinct { "(DISTINCT " } else { "(" });
+        let counts_rows = aggregate.arguments.is_empty() && aggregate.function == crate::data::tree::AggregateFunction::Count;
+        self.fill(if counts_rows { "*" } else { template }, &aggregate.arguments);
+        self.order_by(&aggregate.order);
         emit!(self, ")");
-        if let Some(window) = &aggregate.window {
-            emit!(self, if window.partition.is_empty() { " OVER (" } else { " OVER (PARTITION BY " });
-            self.fill("#*", &window.partition);
-            self.order_by(&window.order);
-            emit!(self, ")");
+        aggregate.window.iter().for_each(|window| self.window(window));
+    }
+
+    fn window<'a>(&mut self, window: &Window<Leaf<'a>, Relation<'a>>) {
+        emit!(self, if window.partition.is_empty() { " OVER (" } else { " OVER (PARTITION BY " });
+        self.fill("#*", &window.partition);
+        self.order_by(&window.order);
+        if let Some(frame) = window.frame {
+            let unit = match frame.unit {
+                FrameUnit::Rows => " ROWS",
+                FrameUnit::Range => " RANGE",
+                FrameUnit::Groups => " GROUPS",
+            };
+            emit!(self, unit, " BETWEEN ");
+            self.list(" AND ", [frame.start, frame.end], |printer, edge| match edge {
+                FrameEdge::First => emit!(printer, "UNBOUNDED PRECEDING"),
+                FrameEdge::Offset(0) | FrameEdge::Current => emit!(printer, "CURRENT ROW"),
+                FrameEdge::Offset(by) => emit!(printer, by.unsigned_abs(), if by < 0 { " PRECEDING" } else { " FOLLOWING" }),
+                FrameEdge::Last => emit!(printer, "UNBOUNDED FOLLOWING"),
+            });
         }
+        emit!(self, ")");
     }
 }
 

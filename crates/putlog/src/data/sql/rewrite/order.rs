@@ -2,12 +2,12 @@
 
 use super::{
     Context, each_page, first_resource,
-    page::{export_order, is_costly},
+    page::is_costly,
 };
 use crate::data::{
     resource::Column,
     sql::{Expr, Select, Sort, Source},
-    tree::{AggregateFunction, Comparison, Function, Ids, Join, Nulls, Rows, Subquery},
+    tree::{AggregateFunction, Comparison, Compound, Function, Ids, Join, Nulls, Rows, Subquery},
     value::Kind,
 };
 
@@ -30,7 +30,7 @@ pub(super) fn split_ranges(statement: &mut Select<'_>, context: &mut Context<'_>
 }
 
 fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
-    if select.limit.is_none() || indexed_key(select).is_none() || select.has_aggregate() || select.is_correlated() {
+    if select.limit.is_none() || indexed_key(select).is_none() || select.has_aggregate() || select.is_grouped() || select.is_correlated() {
         return;
     }
     let (key, can_be_null) = (select.order[0].value.clone(), select.order[0].nulls == Nulls::Last);
@@ -57,10 +57,10 @@ fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
 fn merge_ranges<'a>(select: &mut Select<'a>, ranges: Vec<Expr<'a>>, are_far_to_seek: bool, context: &mut Context<'_>) {
     let (id, outputs, stops_early) = (context.ids.next(), select.outputs.len(), context.planner.reads_unions_in_turn);
     let enough = select.offset + select.limit.unwrap_or_default();
-    let (key, order) = (select.order[0].value.clone(), export_order(select, id));
+    let (key, order) = (select.order[0].value.clone(), select.export_order(id));
     let mut parts: Vec<Select<'_>> = Vec::new();
     for range in ranges {
-        let mut part = Select { limit: Some(enough), offset: 0, ..select.clone() };
+        let mut part = Select { with: Vec::new(), limit: Some(enough), offset: 0, ..select.clone() };
         let start = &range.conjuncts()[0];
         let is_null = start.arguments_of(&Function::IsNull).is_some();
         if is_null || start.arguments_of(&Function::Compare(Comparison::Equal)).is_some() {
@@ -80,12 +80,13 @@ fn merge_ranges<'a>(select: &mut Select<'a>, ranges: Vec<Expr<'a>>, are_far_to_s
         }
         parts.push(part);
     }
-    let (mut merged, all) = (Source::new(id, Rows::UnionAll(parts)), select.outputs_as(id));
+    let (mut merged, all) = (Source::new(id, Rows::Compound(Compound::UnionAll, parts)), select.outputs_as(id));
     if stops_early {
         merged = Select { limit: Some(enough), ..Select::of(merged, Expr::TRUE).with_outputs(all.clone()) }.named(id);
     }
     let outputs = all.into_iter().take(outputs).collect();
-    *select = Select { outputs, order, limit: select.limit, offset: select.offset, ..Select::of(merged, Expr::TRUE) };
+    let with = std::mem::take(&mut select.with);
+    *select = Select { with, outputs, order, limit: select.limit, offset: select.offset, ..Select::of(merged, Expr::TRUE) };
 }
 
 /// A page of n rows, sorted by a parent's text, lies under the first n parents that have any row. An index leads back from
@@ -149,11 +150,11 @@ pub(super) fn bound_page_by_date(statement: &mut Select<'_>, context: &mut Conte
         };
         let sort = select.order[0].clone();
         let Some([stored]) = sort.value.arguments_of(&Function::Comparable) else { return };
-        if sort.nulls != Nulls::Absent || stored.column().is_none() || select.is_grouped() {
+        if sort.nulls != Nulls::Absent || stored.column().is_none() || select.has_aggregate() || select.is_grouped() {
             return;
         }
         let (outputs, order) = (vec![sort.value.clone()], vec![sort.with(stored.clone())]);
-        let first = Select { outputs, order, limit: Some(select.offset + limit), offset: 0, ..select.clone() };
+        let first = Select { with: Vec::new(), outputs, order, limit: Some(select.offset + limit), offset: 0, ..select.clone() };
         let edge = last_of(first, context.ids);
         let (stored, open) = (stored.clone(), Expr::null(stored.kind.clone()));
         let range = if sort.descending { [stored, edge, open] } else { [stored, open, edge] };

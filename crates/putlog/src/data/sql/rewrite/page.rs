@@ -2,8 +2,8 @@
 
 use super::{Context, each_page, first_resource, order::indexed_key};
 use crate::data::{
-    sql::{Expr, Select, Sort},
-    tree::{Comparison, Function, Node, Rows, SourceId},
+    sql::{Expr, Select},
+    tree::{Comparison, Function, Node, NumberFunction, Rows, SourceId},
     value::{Cell, Kind},
 };
 
@@ -22,15 +22,10 @@ pub(super) fn page_first(statement: &mut Select<'_>, context: &mut Context<'_>) 
     }
     let (id, mut outputs) = (context.ids.next(), std::mem::take(&mut statement.outputs));
     let mut page = std::mem::take(statement);
-    let order = export_order(&mut page, id);
+    let order = page.export_order(id);
     let mut lifter = Lifter { own: page.ids(), page, id, copies_pages: context.planner.copies_pages };
     outputs.iter_mut().for_each(|output| lifter.lift(output));
     *statement = Select { outputs, order, ..Select::of(lifter.page.named(id), Expr::TRUE) };
-}
-
-/// A select's order, as one around it sees it.
-pub(super) fn export_order<'a>(select: &mut Select<'a>, id: SourceId) -> Vec<Sort<'a>> {
-    select.order.clone().into_iter().map(|sort| sort.with(select.export_once(id, sort.value.clone()))).collect()
 }
 
 struct Lifter<'a> {
@@ -67,7 +62,7 @@ pub(super) fn count_once(statement: &mut Select<'_>, _: &mut Context<'_>) {
     let is_total = |output: &&mut Expr<'_>| output.inside(&Function::Read).arguments_of(&Function::Total).is_some();
     for total in statement.outputs.iter_mut().filter(is_total) {
         let is_last_page = Expr::count_all_rows().compare(Comparison::Less, number(limit));
-        let so_far = Expr::call(Function::Add, [number(page.offset), Expr::count_all_rows()], Kind::INTEGER);
+        let so_far = Expr::builtin(NumberFunction::Add, [number(page.offset), Expr::count_all_rows()], Kind::INTEGER);
         *total = Expr::case([(is_last_page, so_far)], total.take());
     }
 }

@@ -73,6 +73,47 @@ fn after_a_rename_a_rule_fails_and_does_not_bind_to_another_table() {
 }
 
 #[test]
+fn an_agents_conditions_do_not_choose_the_rows_that_a_failing_rule_runs_on() {
+    for rule in ["rows = 'abs(weight) = 5'", "scope = 'abs(weight) = 5'\nresources.boxes.rows = 'all'"] {
+        for (engine, tools) in depot().serve(&format!("{RULES}resources.boxes.{rule}")).each() {
+            let outcome = |resource: &str, owner: u64| {
+                let arguments = json!({"where": [{"column": "id", "op": "equal", "value": 2}, {"column": "owner", "op": "at_least", "value": owner}]});
+                let call = Call::new(format!("list_{resource}"), Caller::new(1))
+                    .arguments(arguments.as_object().unwrap().clone());
+                block_on(tools.registry().call(call)).map(|output| output.text).map_err(|error| error.code)
+            };
+            assert_eq!(outcome("boxes", 1), outcome("boxes", 9), "{engine:?}: {rule}");
+            assert_eq!(outcome("parcels", 1), outcome("parcels", 9), "{engine:?}: {rule}");
+        }
+    }
+}
+
+#[test]
+fn a_virtual_column_is_not_worked_out_for_a_hidden_row() {
+    for (_, database) in depot().each().filter(|(engine, _)| *engine == Engine::Sqlite) {
+        database.run("ALTER TABLE boxes ADD heft BIGINT GENERATED ALWAYS AS (abs(weight)) VIRTUAL");
+        let rule = "EXISTS (SELECT 1 FROM keepers k WHERE k.box_id = boxes.id AND k.owner = 1)";
+        let tools = database.serve(&format!("{RULES}resources.boxes.rows = '{rule}'"));
+        tools.check_ids("list_boxes", json!({"where": [{"column": "heft", "op": "not_null"}]}), &[1]);
+    }
+}
+
+#[test]
+fn comments_and_members_are_read_as_the_engine_reads_them() {
+    let rule = |sql: &str| format!("{RULES}resources.boxes.rows = '{sql}'");
+    let refusal = depot().try_build(config(&rule("id > 0 /* mine AND owner = 1"))).err().unwrap().to_string();
+    assert!(refusal.contains("a `/*` is not closed"), "{refusal}");
+    for (engine, database) in depot().each() {
+        let sql = match engine {
+            Engine::Sqlite => "owner = 1 --1",
+            Engine::Postgres => "(boxes).owner = 1",
+            _ => "owner--1 = 2",
+        };
+        database.serve(&rule(sql)).check_ids("list_boxes", json!({"columns": ["id"]}), &[1]);
+    }
+}
+
+#[test]
 fn a_rule_must_say_whose_a_name_is_where_a_rename_could_hand_it_to_another_table() {
     let depot = depot();
     let build = |rule: &str| depot.try_build(config(&format!("{RULES}resources.boxes.rows = 'id IN ({rule})'")));
@@ -89,9 +130,11 @@ fn a_rule_must_say_whose_a_name_is_where_a_rename_could_hand_it_to_another_table
 #[test]
 fn a_filter_takes_on_the_rules_of_the_columns_that_it_reads_and_of_no_others() {
     let toml = "[resources.boxes]\nexpose = 'all'\nlist.filters = 'all'\ncolumns.owner.roles = ['admin']
+        filters.joined.where = 'id IN (SELECT id FROM boxes JOIN keepers USING (owner))'
         filters.mine.where = 'boxes.owner = 1'\nfilters.kept.where = 'id IN (SELECT box_id FROM keepers WHERE owner = 1)'";
     let tools = depot().serve(toml);
     tools.check_error("list_boxes", json!({"mine": true}), "forbidden", "mine");
+    tools.check_error("list_boxes", json!({"joined": true}), "forbidden", "joined");
     tools.check_ids("list_boxes", json!({"kept": true}), &[1]);
 }
 

@@ -102,3 +102,43 @@ fn a_key_need_not_be_unique_among_a_tables_heirs() {
         tools.check_error("show_boat", json!({"id": 1}), "ambiguous", "boat");
     }
 }
+
+#[test]
+fn an_association_is_grouped_and_compared_in_the_collation_of_its_target() {
+    for (engine, exact, loose) in [
+        (Engine::Sqlite, "", "COLLATE NOCASE"),
+        (Engine::MariaDb, "COLLATE utf8mb4_bin", "COLLATE utf8mb4_general_ci"),
+        (Engine::MySql, "COLLATE utf8mb4_bin", "COLLATE utf8mb4_general_ci"),
+    ] {
+        let sql = format!(
+            "CREATE TABLE teams (id VARCHAR(9) {exact} PRIMARY KEY); INSERT INTO teams VALUES ('ab'), ('AB');
+            CREATE TABLE players (id INTEGER PRIMARY KEY, team_id VARCHAR(9) {loose});
+            INSERT INTO players VALUES (1, 'ab'), (2, 'AB'), (4, 'ab')"
+        );
+        for (_, database) in Databases::on(&[engine], &sql).each() {
+            let tools = database.serve_everything();
+            tools.check_ids(
+                "list_players",
+                json!({"where": [{"column": "team", "op": "equal", "value": "ab"}]}),
+                &[1, 4],
+            );
+            let sums = |reply: serde_json::Value| {
+                reply["groups"].as_array().unwrap().iter().map(|it| it["sum:id"].clone()).collect()
+            };
+            let by_team =
+                json!({"resource": "players", "group_by": ["team"], "measures": ["sum:id"], "sort": "sum:id"});
+            tools.check_part("aggregate_records", by_team, json!([2, 5]), sums);
+        }
+    }
+}
+
+#[test]
+fn a_masked_zero_date_is_not_null() {
+    let sql = "SET sql_mode = ''; CREATE TABLE jobs (id int PRIMARY KEY, due date, own int, INDEX (due));
+        INSERT INTO jobs VALUES (1, '0000-00-00', 1), (2, '2020-01-01', 1), (3, NULL, 1), (4, '2020-01-02', 2)";
+    for (_, database) in Databases::on(&[Engine::MariaDb, Engine::MySql], sql).each() {
+        let tools = database.serve("[resources.jobs]\nexpose = 'all'\ncolumns.due.visible_when = 'own = 1'");
+        tools.check_ids("list_jobs", json!({"sort": "due"}), &[1, 2, 3, 4]);
+        tools.check_ids("list_jobs", json!({"where": [{"column": "due", "op": "null"}]}), &[3, 4]);
+    }
+}

@@ -13,6 +13,8 @@ const SQL: &str = "
     CREATE VIEW wrapped_bills WITH (security_invoker) AS SELECT * FROM all_bills;
     CREATE VIEW joined_bills WITH (security_invoker) AS SELECT bills.* FROM bills, memos;
     CREATE MATERIALIZED VIEW copied_bills AS SELECT * FROM bills;
+    CREATE FUNCTION every_bill() RETURNS SETOF bills SECURITY DEFINER LANGUAGE sql AS 'SELECT * FROM bills';
+    CREATE VIEW fetched_bills WITH (security_invoker) AS SELECT * FROM every_bill();
     INSERT INTO bills VALUES (1, 1), (2, 2)";
 const SETTINGS: &str = "caller.id = 'integer'\nrow_security.'app.payer' = 'id'\ndefaults.expose = 'all'\n";
 
@@ -30,6 +32,7 @@ fn a_resource_that_no_policy_covers_must_state_its_own_rows() {
             ("memos", "no row-level security"),
             ("joined_bills", "no row-level security"),
             ("copied_bills", "no row-level security"),
+            ("fetched_bills", "reads as its owner"),
             ("all_bills", "reads as its owner"),
             ("wrapped_bills", "reads as its owner"),
         ] {

@@ -151,6 +151,29 @@ fn a_search_finds_long_json_or_says_that_it_passed_over_it() {
 }
 
 #[test]
+fn a_secret_in_json_inside_a_string_is_masked_whatever_blanks_surround_it() {
+    let inside = |colon| json!(json!({"request": format!(r#"{{"password"{colon}"zq"}}"#)}).to_string());
+    let tools = serve(&[":", ":\t", "\r\n:\n "].map(inside));
+    tools.check_ids("list_hooks", name("contains", "zq"), &[]);
+    tools.check_ids("list_hooks", name("at_least", ""), &[]);
+    let note = json!(["Values of `name` that may hold a secret count as null."]);
+    for (arguments, groups) in [
+        (json!({"resource": "hooks", "group_by": ["name"]}), json!([{"name": null, "count": 3}])),
+        (json!({"resource": "hooks", "measures": ["max:name"]}), json!([{"max:name": null}])),
+    ] {
+        tools
+            .check_part("aggregate_records", arguments, json!([groups, note]), |it| json!([it["groups"], it["notes"]]));
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_secret_is_searched() {
+    let names = ["FileDigest", "FILE_DIGEST", "x-content-digest", "token[type]", "secret:name", "tokenTYPE"];
+    let tools = serve(&names.map(|name| json!(json!({name: "abc"}).to_string())));
+    tools.check_ids("list_hooks", name("contains", "abc"), &[1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
 fn a_search_goes_on_past_a_nul() {
     let sql = "CREATE TABLE hooks (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO hooks VALUES (1, 'a' || char(0) || 'needle')";
     Databases::on(&[Engine::Sqlite], sql).serve_everything().check_ids("list_hooks", json!({"search": "NEEDLE"}), &[1]);
@@ -169,11 +192,11 @@ fn every_engine_searches_and_compares_exactly_what_a_result_shows() {
             0 => words.iter().map(capital).collect(),
             1 => words[0].to_owned() + &words[1..].iter().map(capital).collect::<String>(),
             2 => words.join("_").to_uppercase(),
-            3 => words.join("-") + dice.pick(&["s", "2"]),
+            3 => words.join(dice.pick(&["-", ":", "["])) + dice.pick(&["s", "2"]),
             _ => words.join("_"),
         };
         let value = dice.pick(&[r#""x7719""#, r#""a\"b 7719""#, r#"{"a": [{"b": "}7719"}]}"#, "[7719]", "7719"]);
-        json!(format!(r#"{{"{name}"{}{value}, "after": "needle"}}"#, dice.pick(&[":", ": ", " :\n"])))
+        json!(format!(r#"{{"{name}"{}{value}, "after": "needle"}}"#, dice.pick(&[":", ": ", " :\n", ":\t"])))
     };
     for _ in 0..rounds(3) {
         let tools = serve(&dice.several(100, 100, member));

@@ -7,8 +7,8 @@ use super::{Filtered, Given, filtering::filter, path::Path};
 use crate::{
     data::{
         query::{
-            Expr, Layout, Member, Outputs, PageLayout, Part, Query, Scan, Select, Sort, TextWindow, Traversal,
-            Traversals, sort_value,
+            CellId, Expr, Layout, Member, Outputs, PageLayout, Part, Query, Scan, Select, Sort, TextWindow, Traversal,
+            Traversals, Unredacted, sort_value,
         },
         resource::{Column, Field, Link, Parameter, Readable, Resource, Route, Shape, Viewer},
         tree::{AggregateFunction, Comparison, Function, Ids, Node, SourceId},
@@ -27,8 +27,17 @@ pub(crate) struct Aggregate<'a> {
     pub query: Query<'a>,
     pub layout: PageLayout<'a>,
     pub filtered: Filtered<'a>,
+    pub masked: Vec<Masked<'a>>,
     pub limit: u64,
     pub page: u64,
+}
+
+/// A column that is grouped or measured, and in which a value that holds a secret counts as null.
+pub(crate) struct Masked<'a> {
+    pub resource: &'a Resource,
+    pub column: Readable<'a>,
+    /// For a group, its cell. Only the group of nulls has such values.
+    pub group: Option<CellId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, EnumString)]
@@ -58,7 +67,8 @@ pub(crate) fn aggregate<'a>(
     });
     let (id, limit) = (ids.next(), given.limit(GROUPS_PER_PAGE)?);
     let outputs = Outputs::new(viewer, ids, limit);
-    let mut grouping = Grouping { scan, id, groups: scan.select(filter), joins: Traversals::default(), outputs };
+    let mut grouping =
+        Grouping { scan, id, groups: scan.select(filter), joins: Traversals::default(), outputs, masked: Vec::new() };
 
     let mut columns = Vec::new();
     for (place, name) in groups.iter().enumerate() {
@@ -79,13 +89,13 @@ pub(crate) fn aggregate<'a>(
     };
     let order = places.flat_map(sorts).collect();
 
-    let Grouping { mut groups, joins, mut outputs, .. } = grouping;
+    let Grouping { mut groups, joins, mut outputs, masked, .. } = grouping;
     groups.from.extend(joins.left_joins());
     let member = |(name, (part, _)): (String, _)| Member { name: name.into(), visible: None, part };
     let record = Layout { members: names.into_iter().zip(columns).map(member).collect(), needs: Vec::new() };
     let layout = PageLayout { record, total: Some(outputs.read(Expr::count_all_rows())) };
     let query = outputs.finish(Select { order, ..Select::of(groups.named(id), Expr::TRUE) });
-    Ok(Aggregate { query, layout, filtered, limit, page: given.page()?.unwrap_or(1) })
+    Ok(Aggregate { query, layout, filtered, masked, limit, page: given.page()?.unwrap_or(1) })
 }
 
 /// The names of the groups and of the measures.
@@ -116,6 +126,7 @@ struct Grouping<'a> {
     id: SourceId,
     joins: Traversals<'a>,
     outputs: Outputs<'a>,
+    masked: Vec<Masked<'a>>,
 }
 
 impl<'a> Grouping<'a> {
@@ -130,7 +141,7 @@ impl<'a> Grouping<'a> {
             if column.is_identifier {
                 outputs.whole(value)
             } else {
-                outputs.scalar(value.into(), TextWindow::LIST, false)
+                outputs.scalar(Unredacted::doubted(value, column), TextWindow::LIST, false)
             },
             sort,
         )
@@ -162,15 +173,22 @@ impl<'a> Grouping<'a> {
             }
             (Field::Column(id), None) => {
                 let value = self.export(end.column(id)?.masked().comparable());
-                Ok(self.shown(value, &resource.columns[id]))
+                let shown = self.shown(value, &resource.columns[id]);
+                if let (Part::Long(scalar), Some(column)) =
+                    (&shown.0, viewer.column(resource, id).filter(|it| it.hides_secrets))
+                {
+                    self.masked.push(Masked { resource, column, group: Some(scalar.value) });
+                }
+                Ok(shown)
             }
             (Field::Link(id), _) => self.group_by_link(end, &resource.links[id], sorts_by_label),
         }
     }
 
     fn group_by_link(&mut self, end: Scan<'a>, link: &'a Link, sorts_by_label: bool) -> Result<Shown<'a>, Error> {
-        let keys = link.own_columns().into_iter().map(|id| Ok(self.export(end.column(id)?.masked())));
-        let keys = keys.collect::<Result<Vec<_>, Error>>()?;
+        let key = |id| Some(self.export(end.read_for(Some(link), end.viewer.column(end.resource, id)?).masked()));
+        let keys: Option<Vec<_>> = link.own_columns().into_iter().map(key).collect();
+        let keys = keys.ok_or_else(|| Error::internal("a group is by a key that the caller may not read"))?;
         let label = end.viewer.route(end.resource, link).filter(|_| sorts_by_label).map(|route| {
             let traversal = Traversal::from_keys(end.viewer, route, keys.clone(), &mut self.outputs.ids);
             let mut label = traversal.rows().with_outputs(vec![traversal.target.label()?]);
@@ -193,13 +211,15 @@ impl<'a> Grouping<'a> {
                     .hint("Write count, sum:COLUMN, avg:COLUMN, min:COLUMN, max:COLUMN or distinct:COLUMN.")
             })?;
         let Scan { viewer, resource, .. } = self.scan;
-        let (routes, column) = Path::read(viewer, resource, "measures", text)?.into_column(viewer, "measures")?;
+        let path = Path::read(viewer, resource, "measures", text)?;
+        let (link, (routes, column)) = (path.link(), path.into_column(viewer, "measures")?);
         let end = self.join(&routes, "measures")?;
         check_measure(name, measure, column)?;
         if matches!(measure, Measure::Sum | Measure::Avg) {
             check_counted_once(viewer, name, &routes, column)?;
         }
-        let (value, kind) = (end.read(column).masked().apply(Function::Filled), column.kind.clone());
+        self.masked.extend(column.hides_secrets.then_some(Masked { resource: end.resource, column, group: None }));
+        let (value, kind) = (end.read_for(link, column).masked().apply(Function::Filled), column.kind.clone());
         let mut of = |function, value: Expr<'a>, kind| self.export(Expr::aggregate(function, [value], kind));
         let is_float = matches!(kind, Kind::Float { .. });
         let total_kind = if is_float { Kind::Float { single: false } } else { Kind::Decimal { scale: None } };
@@ -254,8 +274,13 @@ impl<'a> Grouping<'a> {
                 .to_owned()
         };
         let name = &route.link.name;
+        let what = if route.hops()[0].is_belongs_to && route.hops().len() == 1 {
+            "points at a column that is not unique, and so "
+        } else {
+            ""
+        };
         Err(Error::invalid(format!(
-            "In `{argument}`, `{name}` holds many records, and only belongs-tos can be followed."
+            "In `{argument}`, `{name}` {what}holds many records, and only belongs-tos can be followed."
         ))
         .hint(hint))
     }

@@ -21,7 +21,7 @@ const MOST_VALUES: usize = 10_000;
 pub(crate) struct Filtered<'a> {
     /// The arguments and options that counted.
     pub by: Vec<String>,
-    /// The columns in whose text something was looked for.
+    /// The columns whose long texts were searched or compared.
     pub searched: Vec<(&'a Resource, Readable<'a>)>,
 }
 

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     data::{
+        catalog::members::{HIDDEN, redact},
         query::{CellId, Expr, Outputs, PageLayout, Query, Scan, Select, TextWindow, Traversals},
         resource::{Field, Order, Parameter, Presenting, Resource, Tool, Viewer},
         settings::SavedView,
@@ -138,7 +139,11 @@ impl<'a> List<'a> {
     pub fn can_mark<'c>(&self, values: impl Iterator<Item = &'c Cell>) -> bool {
         let is_exact = |(cell, (_, is_key)): (&Cell, &(CellId, bool))| match cell {
             Cell::Text(text) => {
-                text.chars().count() as u64 <= TextWindow::LIST.chars && !text.contains(char::REPLACEMENT_CHARACTER)
+                // A server masks what holds a secret. This makes sure of it.
+                let is_open = redact(text, HIDDEN).is_none_or(|redacted| redacted == *text);
+                is_open
+                    && text.chars().count() as u64 <= TextWindow::LIST.chars
+                    && !text.contains(char::REPLACEMENT_CHARACTER)
             }
             Cell::Bytes(bytes) => bytes.len() as u64 <= TextWindow::LIST.chars,
             // SQLite lets several rows have a null key.

@@ -23,7 +23,7 @@ pub(super) fn sort<'a>(
     match order.field {
         Field::Column(id) => {
             let (value, column) = (sort_value(scan.column(id)?.masked()), &resource.columns[id]);
-            // So is a value that holds a secret, and a code that its enum lacks.
+            // A value that holds a secret sorts as null, and so does a code that its enum lacks.
             let can_be_null = column.can_be_null() || column.hides_secrets || column.kind.stored() != &column.kind;
             Ok(Sort::new(value, order.descending, can_be_null))
         }

@@ -1,5 +1,5 @@
 use crate::{
-    data::resource::{Field, Readable, Resource, Route, Shape, Viewer},
+    data::resource::{Field, Link, Readable, Resource, Route, Shape, Viewer},
     tool::Error,
 };
 
@@ -56,6 +56,11 @@ impl<'a> Path<'a> {
         };
         let field = viewer.field(resource, last).or_else(key).ok_or_else(|| unknown(resource, last))?;
         Ok(Self { routes, resource, field })
+    }
+
+    /// The association at the end, if it ends at one.
+    pub(super) fn link(&self) -> Option<&'a Link> {
+        if let Field::Link(id) = self.field { Some(&self.resource.links[id]) } else { None }
     }
 
     /// The column at the end. A path that ends at an association goes on to its key.

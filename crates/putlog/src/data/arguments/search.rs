@@ -37,8 +37,15 @@ pub(super) fn condition<'a>(
         return Err(Error::invalid(format!("`{}` takes no `search`.", resource.name)).hint("Use `where`."));
     }
     let fields = || viewer.comparable(resource, &resource.listing.search);
-    let column = |field| if let Field::Column(id) = field { viewer.column(resource, id) } else { None };
-    filtered.searched.extend(fields().filter_map(column).map(|column| (resource, column)));
+    for field in fields() {
+        match field {
+            Field::Column(id) => filtered.searched.extend(viewer.column(resource, id).map(|column| (resource, column))),
+            Field::Link(id) => {
+                let Some(Route { target, .. }) = viewer.route(resource, &resource.links[id]) else { continue };
+                filtered.searched.extend(viewer.columns(target, &target.label).map(|column| (target, column)));
+            }
+        }
+    }
     let anywhere = |term: &str| {
         let pattern = pattern(argument, term, false)?;
         fields().map(|field| found_in(scan, field, &pattern, ids)).collect::<Result<Vec<_>, _>>().map(Expr::or)

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     data::{
-        query::{Expr, Scan, Traversal, Traversals},
+        query::{Expr, Scan, TextWindow, Traversal, Traversals},
         resource::{ColumnId, Field, Readable},
         tree::{Ids, SourceId},
         value::Kind,
@@ -84,7 +84,7 @@ impl<'a> Wheres<'a> {
             return self.add_presence(scan, path, is_negated == holds, ids);
         }
 
-        let hint = label_path(scan, &path, name);
+        let (hint, link) = (label_path(scan, &path, name), path.link());
         let (routes, column) = path.into_column(scan.viewer, "where")?;
         let value = value.filter(|value| !value.is_omitted(column.kind == Kind::Text)).ok_or_else(|| {
             Error::invalid(format!("In `where`, `{}` on `{name}` needs a value.", op.name()))
@@ -93,21 +93,20 @@ impl<'a> Wheres<'a> {
         let path = self.traversals.follow(scan, &routes, ids);
         let end = path.last().map_or(scan, |last| last.target);
         let condition =
-            operand(column, op, value).and_then(|value| test.on(end.read(column), value)).map_err(|error| Error {
-                message: format!("In `where`, {}", error.message),
-                hint: hint.or(error.hint),
-                ..error
-            })?;
-        filtered.searched.extend(matches!(test, Test::Find { .. }).then_some((end.resource, column)));
+            operand(column, op, value).and_then(|value| test.on(end.read_for(link, column), value)).map_err(
+                |error| Error { message: format!("In `where`, {}", error.message), hint: hint.or(error.hint), ..error },
+            )?;
         let equates = matches!(test, Test::Equal | Test::OneOf).then_some((end.id, column.id));
+        // A short value equals no long one, whatever that holds.
+        let is_short = equates.is_some() && value.value.to_string().len() as u64 <= TextWindow::LIST.chars;
+        filtered.searched.extend((!is_short).then_some((end.resource, column)));
         self.conditions.push(Condition { path, test: condition, is_negated, equates });
         Ok(())
     }
 
     /// A path has a value when it leads to one, so a value behind belongs-tos is null when any of them leads nowhere.
     fn add_presence(&mut self, scan: Scan<'a>, path: Path<'a>, is_negated: bool, ids: &mut Ids) -> Result<(), Error> {
-        let Path { mut routes, resource, field } = path;
-        let link = if let Field::Link(id) = field { Some(&resource.links[id]) } else { None };
+        let (link, Path { mut routes, resource, field }) = (path.link(), path);
         let to_many =
             link.filter(|link| link.own_columns().is_empty()).and_then(|link| scan.viewer.route(resource, link));
         routes.extend(to_many);

@@ -72,6 +72,8 @@ pub(crate) struct Column {
     pub compares_exactly: bool,
     /// Whether it refers to a credential in another table, and so holds that credential.
     pub repeats_secret: bool,
+    /// Whether it is worked out whenever it is read, which may fail.
+    pub is_virtual: bool,
 }
 
 /// An index over all rows that can be read in order.
@@ -104,6 +106,7 @@ impl Column {
             collation: None,
             compares_exactly: true,
             repeats_secret: false,
+            is_virtual: false,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! A resource's rows as a source, and what can be read from them.
 
-use super::{Expr, Select, Source, Unredacted};
+use super::{Expr, Select, Source, Unredacted, traversal::in_collation_of};
 use crate::{
     data::{
-        resource::{Column, ColumnId, Field, Fragment, Link, Readable, Resource, SHORT_CHARS, Viewer},
+        resource::{Column, ColumnId, Field, Fragment, Link, Readable, Resource, SHORT_CHARS, Shape, Viewer},
         tree::{Function, Ids, Node, Refers, Rows, SourceId},
         value::{Cell, Kind},
     },
@@ -66,6 +66,17 @@ impl<'a> Scan<'a> {
 
     pub fn read(self, column: Readable<'a>) -> Unredacted<'a> {
         Unredacted { value: self.key(column.id), hides_secrets: column.hides_secrets }
+    }
+
+    /// A column where it stands for an association. Its values are then equal where the keys that they point at are.
+    pub fn read_for(self, link: Option<&Link>, column: Readable<'a>) -> Unredacted<'a> {
+        let mut read = self.read(column);
+        if let Some(Shape::BelongsTo(hop)) = link.map(|link| &link.shape)
+            && let Some(place) = hop.near.iter().position(|&id| self.resource.columns.get(id) == Some(column.column()))
+        {
+            read.value = in_collation_of(read.value, &column, &self.viewer.model.target(hop).columns[hop.far[place]]);
+        }
+        read
     }
 
     /// A column that the reader has checked already. This makes sure of it.

@@ -7,6 +7,7 @@
 use super::Expr;
 use crate::data::{
     catalog::members::HIDDEN,
+    resource::Column,
     tree::{Comparison, Function, Pattern},
     value::{Cell, Kind},
 };
@@ -27,6 +28,11 @@ impl<'a> From<Expr<'a>> for Unredacted<'a> {
 
 #[allow(clippy::wrong_self_convention, reason = "these build conditions, as those of `Expr` do")]
 impl<'a> Unredacted<'a> {
+    /// A value that came through [`Self::masked`]. It is redacted all the same, in case a server has overlooked a secret.
+    pub fn doubted(value: Expr<'a>, column: &Column) -> Self {
+        Self { value, hides_secrets: column.hides_secrets }
+    }
+
     pub fn kind(&self) -> &Kind {
         &self.value.kind
     }
@@ -36,8 +42,11 @@ impl<'a> Unredacted<'a> {
         if !self.hides_secrets {
             return self.value;
         }
-        let holds_secret = Expr::condition(Function::HoldsSecret, [self.value.clone().into_text()]);
-        self.value.masked(Expr::condition(Function::Not, [holds_secret]))
+        self.value.clone().masked(Expr::condition(Function::Not, [self.holds_secret()]))
+    }
+
+    pub fn holds_secret(self) -> Expr<'a> {
+        Expr::condition(Function::HoldsSecret, [self.value.into_text()])
     }
 
     pub fn is_not_null(self) -> Expr<'a> {

@@ -139,10 +139,17 @@ fn side<L, T>(value: tree::Expr<L, T>, own: &Column, other: &Column, is_foreign_
         (Kind::Integer { .. }, Kind::Text | Kind::Uuid) | (Kind::Uuid, Kind::Text | Kind::Integer { .. }) => {
             value.into_text()
         }
-        // The referenced column decides which keys are equal, as it does for the database's own constraint.
-        (Kind::Text, Kind::Text) if is_foreign_key && own.collation != other.collation => {
-            value.apply(Function::Collate { from: own.collation.clone(), to: other.collation.clone() })
-        }
+        _ if is_foreign_key => in_collation_of(value, own, other),
         _ => value,
+    }
+}
+
+/// The referenced column decides which keys are equal, as it does for the database's own constraint.
+pub(super) fn in_collation_of<L, T>(value: tree::Expr<L, T>, own: &Column, referenced: &Column) -> tree::Expr<L, T> {
+    let differs = own.kind == Kind::Text && referenced.kind == Kind::Text && own.collation != referenced.collation;
+    if differs {
+        value.apply(Function::Collate { from: own.collation.clone(), to: referenced.collation.clone() })
+    } else {
+        value
     }
 }

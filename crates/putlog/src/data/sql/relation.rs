@@ -29,6 +29,8 @@ pub(crate) struct Relation<'a> {
     id: SourceId,
     resource: &'a Resource,
     rule: Expr<'a>,
+    /// Such a rule runs on hidden rows too. If an agent's conditions picked them, the error would tell what they hold.
+    rule_can_fail: bool,
     outputs: Vec<(Output<'a>, Expr<'a>)>,
     pub is_fenced: bool,
     /// Whether the rule must hold before any join. An engine may otherwise take a subquery in it for one more join.
@@ -58,7 +60,12 @@ impl<'a> Relation<'a> {
     }
 
     fn under(rule: Expr<'a>, id: SourceId, resource: &'a Resource) -> Self {
-        Self { id, resource, rule, outputs: Vec::new(), is_fenced: false, is_sealed: false }
+        let mut rule_can_fail =
+            rule.has(&|part| matches!(&part.node, Node::Leaf(Leaf::Operator(sql, _)) if sql.can_fail));
+        rule.each_subquery(&mut |parent| {
+            rule_can_fail |= parent.from.iter().filter_map(Source::table).any(|it| it.rule_can_fail)
+        });
+        Self { id, resource, rule, rule_can_fail, outputs: Vec::new(), is_fenced: false, is_sealed: false }
     }
 
     pub fn resource(&self) -> &'a Resource {
@@ -155,7 +162,10 @@ impl<'a> Relation<'a> {
             Output::Conditions(conditions) => (None, conditions.iter().any(|condition| condition.can_fail)),
             Output::IsHidden => (None, false),
         };
-        let slot = Slot { source: self.id, place, column, can_fail };
+        // So all but keys wait for such a rule, as if they could fail themselves. Without keys, no join would use an index.
+        let may_come_first = self.outputs[place].0 == Output::IsHidden || column.is_some_and(|it| it.is_identifier);
+        let slot =
+            Slot { source: self.id, place, column, can_fail: can_fail || (self.rule_can_fail && !may_come_first) };
         Expr::new(Node::Leaf(Leaf::Slot(slot)), self.outputs[place].1.kind.clone())
     }
 }

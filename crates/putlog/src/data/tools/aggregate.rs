@@ -3,6 +3,7 @@ use crate::{
     data::{
         arguments::{self, Aggregate, Given},
         present::Paging,
+        query::Unredacted,
         resource::Resource,
     },
     tool::{Error, Output},
@@ -13,9 +14,15 @@ pub(super) async fn run<'a>(
     resource: &'a Resource,
     given: &Given<'a>,
 ) -> Result<Output, Error> {
-    let Aggregate { mut query, layout, filtered, limit, page } = arguments::aggregate(session.viewer, resource, given)?;
+    let Aggregate { mut query, layout, filtered, masked, limit, page } =
+        arguments::aggregate(session.viewer, resource, given)?;
     let (mut rows, total) = session.page(&mut query, &layout, limit, (page - 1) * limit).await?;
-    let notes = session.passed_over(&filtered).await?;
+    let mut notes = session.passed_over(&filtered).await?;
+    let may_count =
+        masked.iter().filter(|it| it.group.is_none_or(|cell| rows.iter().any(|row| row[..][cell].is_null())));
+    let masked =
+        session.those_with(may_count.map(|it| (it.resource, it.column)).collect(), Unredacted::holds_secret).await?;
+    notes.extend(masked.iter().map(|name| format!("Values of `{name}` that may hold a secret count as null.")));
     let paging = Paging { page, limit, total, most_counted: None, filtered_by: &filtered.by };
     session.presentation(&layout.record, &[], notes, &mut rows).await?.page("groups", &rows, &paging, |_| None)
 }

@@ -1,11 +1,13 @@
+use indexmap::IndexSet;
+
 use crate::{
     data::{
         Database, Explained,
         arguments::Filtered,
         driver::{Claim, Row},
         present::{self, Labels, Presentation},
-        query::{Expr, Layout, Outputs, PageLayout, Query, Scan, Select},
-        resource::{Context, Fragment, Presenting, Resource, ResourceId, RowPolicy, Viewer},
+        query::{Expr, Layout, Outputs, PageLayout, Query, Scan, Select, Unredacted},
+        resource::{Context, Fragment, Presenting, Readable, Resource, ResourceId, RowPolicy, Viewer},
         sql::{Compiler, Statement},
         tree::Ids,
         value::Cell,
@@ -104,21 +106,31 @@ impl<'a> Session<'a> {
     /// Notes on what a search has passed over, on an engine that can't find the secrets in long JSON.
     pub(super) async fn passed_over(&mut self, filtered: &Filtered<'a>) -> Result<Vec<String>, Error> {
         let Some(longest) = self.database.dialect.longest_redacted() else { return Ok(Vec::new()) };
-        let (mut outputs, mut tests) = (Outputs::new(self.viewer, Ids::default(), 1), Vec::new());
-        for &(resource, column) in &filtered.searched {
-            if column.hides_secrets && column.max_length.is_none_or(|most| u64::from(most) > longest) {
-                let scan = Scan::new(self.viewer, resource, &mut outputs.ids);
-                let rows = scan.select(scan.read(column).is_unsearchable(longest)).with_outputs(vec![Expr::integer(1)]);
-                tests.push((column, outputs.read(Expr::scalar(Select { limit: Some(1), ..rows }))));
-            }
+        let is_long = |column: &Readable<'a>| {
+            column.hides_secrets && column.max_length.is_none_or(|most| u64::from(most) > longest)
+        };
+        let searched = filtered.searched.iter().copied().filter(|(_, column)| is_long(column)).collect();
+        let note = |name| format!("The search passed over JSON of more than {longest} characters in `{name}`.");
+        Ok(self.those_with(searched, |value| value.is_unsearchable(longest)).await?.into_iter().map(note).collect())
+    }
+
+    /// The names of the columns in which some value that the caller may see passes a test.
+    pub(super) async fn those_with(
+        &mut self,
+        columns: Vec<(&'a Resource, Readable<'a>)>,
+        test: impl Fn(Unredacted<'a>) -> Expr<'a>,
+    ) -> Result<IndexSet<&'a str>, Error> {
+        if columns.is_empty() {
+            return Ok(IndexSet::new());
         }
-        if tests.is_empty() {
-            return Ok(Vec::new());
+        let (mut outputs, mut cells) = (Outputs::new(self.viewer, Ids::default(), 1), Vec::new());
+        for (resource, column) in columns {
+            let scan = Scan::new(self.viewer, resource, &mut outputs.ids);
+            let rows = scan.select(test(scan.read(column))).with_outputs(vec![Expr::integer(1)]);
+            cells.push((&*column.column().name, outputs.read(Expr::scalar(Select { limit: Some(1), ..rows }))));
         }
         let row = self.run(&outputs.finish(Select::default())).await?.concat();
-        let found = tests.into_iter().filter(|(_, cell)| row[..][*cell].is_true());
-        let note = |name: &str| format!("The search passed over JSON of more than {longest} characters in `{name}`.");
-        Ok(found.map(|(column, _)| note(&column.name)).collect())
+        Ok(cells.into_iter().filter(|(_, cell)| row[..][*cell].is_true()).map(|(name, _)| name).collect())
     }
 
     /// What it takes to present these rows. It redacts them too.

@@ -26,27 +26,33 @@ const DEEPEST: usize = 8;
 /// Between two words, as in `api_key`, `apiKey` and `APIKey`.
 const EDGE: &str = "(?=(?<![a-zA-Z])|(?![a-zA-Z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))";
 /// This spares the rest of the pattern the words of a value.
-const IN_A_NAME: &str = r#"(?![^"]*"(?!\s*:))"#;
+const IN_A_NAME: &str = r#"(?![^"]*"(?!(?:\s|\\+[tnr])*:))"#;
 const NO_LETTERS: &str = r#"[^a-zA-Z"]*"#;
 const REST_OF_NAME: &str = r#"(?:[^"\\]|\\[^"])*"#;
-/// In JSON inside a string, each quote has backslashes before it.
-const BEFORE_TEXT: &str = r#"\\*"\s*:\s*(?=\\*["\[\{])"#;
-const BEFORE_NUMBER: &str = r#"\\*"\s*:\s*(?=[-0-9])"#;
+/// In JSON inside a string, each quote has backslashes before it, and a tab or a line's end is an escape.
+const BEFORE_TEXT: &str = r#"\\*"(?:\s|\\+[tnr])*:(?:\s|\\+[tnr])*(?=\\*["\[\{])"#;
+const BEFORE_NUMBER: &str = r#"\\*"(?:\s|\\+[tnr])*:(?:\s|\\+[tnr])*(?=[-0-9])"#;
 
 fn name() -> String {
     let pair = |(first, second): (Words, Words)| format!("{}[sS]?{EDGE}{NO_LETTERS}{}", any(first), any(second));
     // Of the pairs, only a code or a key can be a number.
     let pairs = format!("(?:{})(?:(?<=ode|ODE|ey|EY)|(?!{NO_LETTERS}{BEFORE_NUMBER}))", PAIRS.map(pair).join("|"));
     let sign = format!("(?=[a-zA-Z2])(?:{}|{EDGE}(?:{}|{}))", any(ENDINGS), any(WORDS), pairs);
-    let is_about = format!(r#"{REST_OF_NAME}(?:[-_ .]|(?<=[a-zA-Z])(?=[A-Z][a-z])){}[sS]?{NO_LETTERS}""#, any(ABOUT));
+    let is_about = format!(
+        r#"{REST_OF_NAME}(?:[^a-zA-Z0-9"\\]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])){}[sS]?{NO_LETTERS}""#,
+        any(ABOUT)
+    );
     let text = format!("[sS]?{EDGE}(?!{is_about}){REST_OF_NAME}{BEFORE_TEXT}");
     let number = format!("(?:[sS]?{EDGE}{REST_OF_NAME}{EDGE}{})?{NO_LETTERS}{BEFORE_NUMBER}", any(Words("code key")));
-    let checksums =
-        DIGESTED.0.split(' ').map(|word| format!(r#"["_]{word}[-_]|["_]{word}"#)).collect::<Vec<_>>().join("|");
-    let last = format!("{EDGE}(?!(?<={checksums})[dD]igest){}", any(LAST_WORDS));
+    let before_digest = |word: &str| {
+        let upper = word.to_ascii_uppercase();
+        format!(r#"["_-]{word}[-_]|["_-]{word}|["_-]{upper}[-_]|{0}{1}|{0}{1}[-_]"#, &upper[..1], &word[1..])
+    };
+    let checksums = DIGESTED.0.split(' ').map(before_digest).collect::<Vec<_>>().join("|");
+    let last = format!("{EDGE}(?!(?<={checksums})(?:[dD]igest|DIGEST)){}", any(LAST_WORDS));
     let disguised = r"\\u00(?:[46][1-9a-fA-F]|[57][0-9aA])";
     format!(
-        "{sign}{IN_A_NAME}(?:{text}|{number})|{last}(?:[sS]?{NO_LETTERS}{BEFORE_TEXT}|{NO_LETTERS}{BEFORE_NUMBER})|\
+        "{sign}{IN_A_NAME}(?:{text}|{number})|{last}(?:(?:(?<![sS])[sS])?{NO_LETTERS}{BEFORE_TEXT}|{NO_LETTERS}{BEFORE_NUMBER})|\
          {disguised}{REST_OF_NAME}(?:{BEFORE_TEXT}|{BEFORE_NUMBER})"
     )
 }

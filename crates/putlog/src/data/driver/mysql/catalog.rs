@@ -73,7 +73,7 @@ fn table(row: &Row) -> Table {
 /// Gives the table and name of each column that the login knows of but may not read.
 fn add_columns(tables: &mut Tables, rows: &[Row]) -> Vec<(String, String)> {
     let mut unreadable = Vec::new();
-    for [table, name, declared, is_nullable, comment, collation, privileges] in rows.iter().map(texts) {
+    for [table, name, declared, is_nullable, comment, collation, privileges, extra] in rows.iter().map(texts) {
         if !privileges.contains("select") {
             unreadable.push((table, name));
         } else if let Some(table) = tables.get_mut(&table) {
@@ -81,6 +81,7 @@ fn add_columns(tables: &mut Tables, rows: &[Row]) -> Vec<(String, String)> {
                 comment: some(comment),
                 compares_exactly: collation.is_empty() || collation.ends_with("_bin"),
                 collation: some(collation),
+                is_virtual: extra.contains("VIRTUAL"),
                 ..Column::new(name, Kind::Text, is_nullable == "YES")
             };
             table.columns.push(typed(column, &declared));

@@ -2,7 +2,7 @@ SELECT table_name, table_type, table_comment, table_rows
 FROM information_schema.tables
 WHERE table_schema = DATABASE() AND table_type <> 'SEQUENCE';
 
-SELECT table_name, column_name, column_type, is_nullable, column_comment, collation_name, privileges
+SELECT table_name, column_name, column_type, is_nullable, column_comment, collation_name, privileges, extra
 FROM information_schema.columns
 WHERE table_schema = DATABASE()
 ORDER BY ordinal_position;

@@ -68,6 +68,7 @@ struct Attribute {
     is_readable: bool,
     collation: Option<String>,
     is_deterministic: bool,
+    is_virtual: bool,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +116,7 @@ fn assemble(document: Document) -> Catalog {
             let column = Column {
                 comment: attribute.comment,
                 collation: attribute.collation,
+                is_virtual: attribute.is_virtual,
                 compares_exactly: attribute.is_deterministic,
                 ..Column::new(attribute.name, Kind::Text, !attribute.is_not_null)
             };

@@ -32,12 +32,17 @@ WITH RECURSIVE schemas AS (
   FROM (SELECT root, oid FROM family UNION ALL SELECT root, oid FROM sources) part JOIN pg_class c ON c.oid = part.oid
   WHERE pg_is_in_recovery() AND c.relpersistence = 'u' AND c.relkind = 'r'
 ), security AS (
-  -- A view is as safe as the least safe table under it.
-  SELECT s.root, min(CASE WHEN s.reader IS NOT NULL THEN 1 WHEN NOT c.relrowsecurity THEN 0
-    WHEN row_security_active(c.oid) THEN 3 ELSE 2 END) AS level
-  FROM (SELECT * FROM sources UNION ALL SELECT oid, oid, NULL FROM relations) s JOIN pg_class c ON c.oid = s.oid
-  WHERE c.relkind IN ('r', 'p', 'm', 'f')
-  GROUP BY s.root
+  -- A view is as safe as the least safe table under it. What a function's rows come from is not known.
+  SELECT root, min(level) AS level FROM (
+    SELECT s.root, CASE WHEN s.reader IS NOT NULL THEN 1 WHEN NOT c.relrowsecurity THEN 0
+      WHEN row_security_active(c.oid) THEN 3 ELSE 2 END AS level
+    FROM (SELECT * FROM sources UNION ALL SELECT oid, oid, NULL FROM relations) s JOIN pg_class c ON c.oid = s.oid
+    WHERE c.relkind IN ('r', 'p', 'm', 'f')
+    UNION ALL
+    SELECT s.root, p.prosecdef::int FROM sources s JOIN pg_rewrite w ON w.ev_class = s.oid
+      JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_proc'::regclass
+      JOIN pg_proc p ON p.oid = d.refobjid AND (p.prosecdef OR p.proretset)
+  ) levels GROUP BY root
 ), attributes AS (
   SELECT a.* FROM pg_attribute a JOIN relations r ON r.oid = a.attrelid WHERE a.attnum > 0 AND NOT a.attisdropped
 ), used (oid) AS (
@@ -81,7 +86,7 @@ SELECT json_build_object(
         SELECT conrelid, conkey[1] FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conrelid <> 0),
       d.description, coalesce(has_column_privilege(a.attrelid, a.attnum, 'SELECT'), false),
       CASE WHEN o.collname <> 'default' THEN format('%s.%I', o.collnamespace::regnamespace, o.collname) END,
-      coalesce(o.collisdeterministic, true))
+      coalesce(o.collisdeterministic, true), a.attgenerated = 'v')
     FROM attributes a LEFT JOIN pg_collation o ON o.oid = a.attcollation
     LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
     ORDER BY a.attrelid, a.attnum),

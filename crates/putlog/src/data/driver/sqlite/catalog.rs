@@ -15,7 +15,8 @@ const TABLES: &str = "
     FROM pragma_table_list list JOIN sqlite_schema schema ON schema.name = list.name AND schema.type IN ('table', 'view')
     WHERE list.schema = 'main' AND list.type <> 'shadow' AND list.name NOT LIKE 'sqlite!_%' ESCAPE '!'
     ORDER BY list.name";
-const COLUMNS: &str = "SELECT name, type, \"notnull\", pk FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid";
+const COLUMNS: &str =
+    "SELECT name, type, \"notnull\", pk, hidden = 2 FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid";
 const INDEXES: &str = "
     SELECT list.name, list.\"unique\", info.name
     FROM pragma_index_list(?1) list, pragma_index_info(list.name) info
@@ -49,10 +50,10 @@ fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, 
     table.is_large = table.is_view
         || connection.prepare(&format!("SELECT 1 FROM {quoted} LIMIT 1 OFFSET {LARGE_TABLE_ROWS}"))?.exists([])?;
 
-    let mut columns: Vec<(String, String, bool, u32)> =
+    let mut columns: Vec<(String, String, bool, u32, bool)> =
         connection.prepare_cached(COLUMNS)?.query_map([&name], |row| row.try_into())?.collect::<Result<_>>()?;
     let key_width = columns.iter().filter(|column| column.3 > 0).count();
-    for (column, declared, is_not_null, place_in_key) in &columns {
+    for (column, declared, is_not_null, place_in_key, is_virtual) in &columns {
         // Any other primary key can hold nulls, for historical reasons.
         let is_rowid =
             *place_in_key > 0 && (is_without_rowid || (key_width == 1 && declared.eq_ignore_ascii_case("integer")));
@@ -78,6 +79,7 @@ fn describe(connection: &Connection, table: &mut Table, is_without_rowid: bool, 
         }
         table.columns.push(Column {
             cast,
+            is_virtual: *is_virtual,
             compares_exactly: collation.is_none(),
             collation,
             ..Column::new(column.clone(), kind, !is_not_null && !is_rowid)

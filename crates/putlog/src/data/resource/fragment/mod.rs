@@ -94,9 +94,11 @@ impl Fragment {
             matches!(expr, ast::Expr::Subquery(_) | ast::Expr::Exists { .. }) || safety::is_in_subquery(expr)
         };
         let reads_view = context.table.is_some_and(|table| view_can_fail(table, context.catalog, context.syntax));
+        let is_virtual = |id: &ColumnId| context.table.is_some_and(|table| table.columns[usize::from(*id)].is_virtual);
+        let reads_computed = reads_view || names.own_columns.iter().any(is_virtual);
         Ok(Self {
             parts: qualified(parts, &text, &names.qualifiers),
-            can_fail: reads_view || safety::can_fail(&expr, context.catalog, context.syntax),
+            can_fail: reads_computed || safety::can_fail(&expr, context.catalog, context.syntax),
             has_subquery: safety::holds(&expr, is_subquery),
             is_qualified: names.is_complete,
             capturable: names.capturable,

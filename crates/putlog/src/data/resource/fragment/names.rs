@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use sqlparser::{
     ast::{
-        Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, ObjectName, OrderBy, Query, Select, SelectItem,
-        SetExpr, TableFactor, TableWithJoins, Visit, Visitor,
+        AccessExpr, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, JoinConstraint, JoinOperator,
+        ObjectName, OrderBy, Query, Select, SelectItem, SetExpr, TableFactor, TableWithJoins, Visit, Visitor,
     },
     tokenizer::Location,
 };
@@ -238,6 +238,21 @@ impl Visitor for Resolver<'_> {
 
     fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<()> {
         self.scopes.push(self.scope_of(select));
+        for join in select.from.iter().flat_map(|joins| &joins.joins) {
+            use JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
+            let (Join(by) | Inner(by) | Left(by) | LeftOuter(by) | Right(by) | RightOuter(by) | FullOuter(by)) =
+                &join.join_operator
+            else {
+                continue;
+            };
+            match by {
+                JoinConstraint::Using(names) => {
+                    names.iter().for_each(|name| self.note(None, name.0.last().and_then(|it| it.as_ident())))
+                }
+                JoinConstraint::Natural => self.note(None, None),
+                _ => {}
+            }
+        }
         ControlFlow::Continue(())
     }
 
@@ -262,6 +277,12 @@ impl Visitor for Resolver<'_> {
             Expr::Identifier(name) if !self.keywords.contains(&name.span.start) => self.bare_name(name),
             Expr::CompoundIdentifier(parts) if let [.., table, column] = &parts[..] => {
                 self.note(self.table_called(table), Some(column))
+            }
+            Expr::CompoundFieldAccess { access_chain, .. } => {
+                let member = |step: &AccessExpr| {
+                    if let AccessExpr::Dot(Expr::Identifier(name)) = step { Some(name.span.start) } else { None }
+                };
+                self.keywords.extend(access_chain.iter().filter_map(member));
             }
             Expr::QualifiedWildcard(..) => self.note(None, None),
             Expr::Function(function) if let FunctionArguments::List(list) = &function.args => {

@@ -19,7 +19,7 @@ pub(super) fn split(
     let (mut parts, mut text, mut depth) = (Vec::new(), String::new(), 0_i32);
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
-        if let Some(blank) = comment_length(rest, syntax).or((first == '\u{a0}').then_some(length)) {
+        if let Some(blank) = comment_length(rest, syntax)?.or((first == '\u{a0}').then_some(length)) {
             text.push(' ');
             rest = &rest[blank..];
             continue;
@@ -140,14 +140,19 @@ fn last_word(text: &str) -> String {
     text.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or("").to_lowercase()
 }
 
-fn comment_length(sql: &str, syntax: Syntax) -> Option<usize> {
-    let until = |end: &str| sql[1..].find(end).map_or(sql.len(), |at| 1 + at + end.len());
-    match sql.as_bytes() {
-        [b'-', b'-', ..] => Some(until("\n")),
-        [b'#', ..] if syntax.hash_comments => Some(until("\n")),
-        [b'/', b'*', ..] => Some(until("*/")),
+fn comment_length(sql: &str, syntax: Syntax) -> Result<Option<usize>, Mistake> {
+    let line = || sql.find('\n').map_or(sql.len(), |at| at + 1);
+    Ok(match sql.as_bytes() {
+        // Where `#` starts a comment, `--1` is two minus signs, and `/*!` holds SQL.
+        [b'-', b'-', next, ..] if syntax.hash_comments && !next.is_ascii_whitespace() => None,
+        [b'/', b'*', b'!', ..] | [b'/', b'*', b'M', b'!', ..] if syntax.hash_comments => {
+            return Err(Mistake::new("a comment holds SQL for some versions").hint("Write it without the comment."));
+        }
+        [b'-', b'-', ..] => Some(line()),
+        [b'#', ..] if syntax.hash_comments => Some(line()),
+        [b'/', b'*', ..] => Some(sql[2..].find("*/").ok_or_else(|| Mistake::new("a `/*` is not closed"))? + 4),
         _ => None,
-    }
+    })
 }
 
 /// The length of the string or identifier that `sql` starts with. A doubled quote reads as two in a row.

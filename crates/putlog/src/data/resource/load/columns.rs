@@ -62,7 +62,9 @@ impl Loader<'_> {
         if self.is_new_name(draft, name)
             && let Some(fragment) = self.fragment(draft, &["columns", name, "sql"], sql, Some(kind.clone()))
         {
-            let (columns, can_fail) = (&mut self.resources[draft.id].columns, fragment.can_fail);
+            // A decimal that is compared as a float may be too large for one.
+            let can_fail = fragment.can_fail || matches!(kind, Kind::Float { .. });
+            let columns = &mut self.resources[draft.id].columns;
             columns.push(Column {
                 can_fail,
                 ..plain(columns.next_key(), name.to_owned(), Origin::Computed(fragment), kind)

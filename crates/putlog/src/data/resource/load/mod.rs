@@ -74,7 +74,7 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, syntax: Syntax) -
         Loader::add_row_rules,
         Loader::expose,
         Loader::add_named_filters,
-        Loader::mark_failing_views,
+        Loader::mark_failing_columns,
         Loader::add_tools,
     ];
     for stage in stages {

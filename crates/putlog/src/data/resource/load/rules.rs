@@ -105,11 +105,14 @@ impl Loader<'_> {
         Some(rule)
     }
 
-    /// A view may compute its columns, and fail on some row. That matters only where there are rows to hide.
-    pub(super) fn mark_failing_views(&mut self, draft: &Draft<'_>) {
-        let hides_rows = || self.resources.iter().any(|resource| resource.hides_rows());
-        if draft.table.is_view && hides_rows() && view_can_fail(draft.table, self.catalog, self.syntax) {
-            self.resources[draft.id].columns.iter_mut().for_each(|column| column.can_fail = true);
+    /// A view's columns and virtual ones are computed, and may fail on some row. That matters only where rows are hidden.
+    pub(super) fn mark_failing_columns(&mut self, draft: &Draft<'_>) {
+        let (table, hides_rows) = (draft.table, || self.resources.iter().any(|resource| resource.hides_rows()));
+        if (table.is_view || table.columns.iter().any(|column| column.is_virtual)) && hides_rows() {
+            let all = view_can_fail(table, self.catalog, self.syntax);
+            for (place, column) in self.resources[draft.id].columns.iter_mut().enumerate() {
+                column.can_fail |= all || table.columns.get(place).is_some_and(|stored| stored.is_virtual);
+            }
         }
     }
 
@@ -163,8 +166,12 @@ impl Loader<'_> {
             let has_own_rule = draft.settings.rows.is_some() || draft.settings.rows_via.is_some();
             let (why, fix) = match draft.table.row_security {
                 _ if has_own_rule || !self.resources[draft.id].is_listed => continue,
-                RowSecurity::Off => ("a table that it reads has no row-level security", "Enable it and add a policy"),
-                RowSecurity::AsOwner => ("the view reads as its owner", "Give the view `security_invoker`"),
+                RowSecurity::Off => {
+                    ("a table or function that it reads has no row-level security", "Enable it and add a policy")
+                }
+                RowSecurity::AsOwner => {
+                    ("the view, or a function in it, reads as its owner", "Give the view `security_invoker`")
+                }
                 RowSecurity::Bypassed if !sets_role => (
                     "the login bypasses its policies",
                     "Use a login that is no superuser, has no BYPASSRLS and does not own the table",

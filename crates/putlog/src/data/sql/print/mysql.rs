@@ -110,7 +110,9 @@ impl Dialect for Mysql {
         let of = arguments.first().map_or(kind, |first| first.kind.stored());
         let template = match (function, of) {
             // `IS NULL` also holds for a zero date.
-            (IsNull, _) if of.is_dated() => "(#0 <=> NULL)",
+            (IsNull, _) if of.is_dated() && arguments[0].column().is_some() => "(#0 <=> NULL)",
+            // And so does `<=>`, behind a mask.
+            (IsNull, _) if of.is_dated() => "(CONCAT(#0) IS NULL)",
             // For `NOT EXISTS`, both servers would copy the whole far table before the first row.
             (Not, _)
                 if let Node::Subquery(Subquery::Exists, _, select) = &arguments[0].node

@@ -1,7 +1,8 @@
 //! Following the schema. When a call fails on the server, the catalog is read again, and the call gets a second try if
-//! that has changed. New tables wait for a reload, since surfaces take the names of tools once.
+//! that has changed. A column's new type fails no statement, so calls also set off a look at the types now and then.
+//! New tables wait for a reload, since surfaces take the names of tools once.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use arc_swap::ArcSwap;
 use indexmap::IndexMap;
@@ -19,12 +20,16 @@ use crate::tool::{
     BoxFuture, Call, Caller, Code, Definition, Error, Mistake, Offer, Output, SetupError, Surface, Tool, pace::Pace,
 };
 
+/// The time between two looks at the columns' types, while calls come in.
+const TYPE_CHECK_PAUSE: Duration = Duration::from_secs(30);
+
 pub(super) struct Live {
     configuration: Arc<dyn Configuration>,
     first: Arc<Version>,
     current: ArcSwap<State>,
     /// So that calls which keep failing can't flood the database.
     pace: Pace,
+    next_type_check: ArcSwap<Instant>,
 }
 
 /// One catalog, and the tools that the settings make of it.
@@ -33,18 +38,28 @@ pub(super) struct Version {
     pub tools: IndexMap<String, DataTool>,
 }
 
+#[derive(Clone)]
 pub(super) struct State {
     /// The last one that the settings fitted.
     pub version: Arc<Version>,
     /// Why they don't fit the schema as it is now.
     pub mistakes: Vec<Mistake>,
+    /// Whether `version`'s statements could give wrong answers on that schema, where they would otherwise just fail.
+    stops_every_tool: bool,
+    /// Whether the last reading failed, so that the schema may be another by now.
+    is_in_doubt: bool,
 }
 
 impl State {
-    /// SQL that has lost a column could take its name from an outer query, and so let the wrong rows through.
-    fn is_safe(&self) -> bool {
-        let mut bare = self.version.database.checks.iter().filter(|check| !check.fragment.is_qualified);
-        self.mistakes.is_empty() || !bare.any(|check| self.mistakes.iter().any(|mistake| mistake.path == check.path))
+    fn fitting(version: Arc<Version>) -> Self {
+        Self { version, mistakes: Vec::new(), stops_every_tool: false, is_in_doubt: false }
+    }
+
+    fn unfitting(version: Arc<Version>, mistakes: Vec<Mistake>, has_retyped_columns: bool) -> Self {
+        // SQL that has lost a column could take its name from an outer query, and so let the wrong rows through.
+        let mut unqualified = version.database.checks.iter().filter(|check| !check.fragment.is_qualified);
+        let could_rebind = unqualified.any(|check| mistakes.iter().any(|mistake| mistake.path == check.path));
+        Self { version, mistakes, stops_every_tool: could_rebind || has_retyped_columns, is_in_doubt: false }
     }
 }
 
@@ -58,8 +73,9 @@ impl Version {
 impl Live {
     pub fn new(configuration: Arc<dyn Configuration>, database: Arc<Database>) -> Arc<Self> {
         let first = Version::new(database);
-        let current = ArcSwap::from_pointee(State { version: first.clone(), mistakes: Vec::new() });
-        Arc::new(Self { configuration, first, current, pace: Pace::default() })
+        let current = ArcSwap::from_pointee(State::fitting(first.clone()));
+        let next_type_check = ArcSwap::from_pointee(Instant::now() + TYPE_CHECK_PAUSE);
+        Arc::new(Self { configuration, first, current, pace: Pace::default(), next_type_check })
     }
 
     pub fn current(&self) -> Arc<State> {
@@ -81,11 +97,31 @@ impl Live {
         let (live, asked) = (self.clone(), Instant::now());
         tokio::spawn(async move {
             let Some(_turn) = live.pace.turn(asked).await else { return };
-            match live.read().await {
-                Ok(state) => live.current.store(Arc::new(state)),
-                Err(cause) => tracing::warn!(cause = cause.to_string(), "can't read the schema again"),
-            }
+            let state = live.read().await.unwrap_or_else(|cause| {
+                tracing::warn!(cause = cause.to_string(), "can't read the schema again");
+                State { is_in_doubt: true, ..State::clone(&live.current()) }
+            });
+            live.current.store(Arc::new(state));
         })
+    }
+
+    /// Looks in the background, if it is time to. Any other change waits for a call that fails of it.
+    fn check_types(self: &Arc<Self>) {
+        let (due, now) = (self.next_type_check.load(), Instant::now());
+        if now < **due {
+            return;
+        }
+        let replaced = self.next_type_check.compare_and_swap(&*due, Arc::new(now + TYPE_CHECK_PAUSE));
+        if !Arc::ptr_eq(&replaced, &due) {
+            return;
+        }
+        let live = self.clone();
+        tokio::spawn(async move {
+            let read = read_catalog(&live.first.database.pool, live.configuration.schemas()).await;
+            if read.is_ok_and(|(catalog, _)| drift::has_retyped_columns(&live.current().version.database, &catalog)) {
+                live.renew();
+            }
+        });
     }
 
     async fn read(&self) -> Result<State, SetupError> {
@@ -95,29 +131,41 @@ impl Live {
         let known = names(&first.catalog);
         catalog.tables.retain(|table| known.contains(&table.full_name()));
         if catalog.tables == old.version.database.catalog.tables && old.mistakes.is_empty() {
-            return Ok(State { version: old.version.clone(), mistakes: Vec::new() });
+            return Ok(State::fitting(old.version.clone()));
         }
+        let has_retyped_columns = drift::has_retyped_columns(&old.version.database, &catalog);
         let layout = Some(if first.model.is_compact { Layout::Compact } else { Layout::Full });
         let settings = Settings { layout, ..self.configuration.settings() };
         let checked = check(first.pool.clone(), (catalog, dialect), &settings).await?.and_then(|database| {
-            let hazards = drift::hazards(&old.version.database, &database);
+            let hazards = drift::hazards(first, &old.version.database, &database);
             if hazards.is_empty() { Ok(database) } else { Err(hazards) }
         });
         match checked {
             Ok(database) => {
-                let gone = Vec::from_iter(known.difference(&names(&database.catalog)).cloned()).join(", ");
-                tracing::warn!(tables_gone = gone, "the schema has changed, and the tools now follow it");
-                Ok(State { version: Version::new(database), mistakes: Vec::new() })
+                let tables_gone = Vec::from_iter(known.difference(&names(&database.catalog)).cloned()).join(", ");
+                let now_served = drift::new_columns(&old.version.database, &database).join(", ");
+                tracing::warn!(tables_gone, now_served, "the schema has changed, and the tools now follow it");
+                Ok(State::fitting(Version::new(database)))
             }
             Err(mistakes) => {
                 if old.mistakes != mistakes {
                     let mistakes = self.configuration.locate(mistakes.clone()).to_string();
                     tracing::error!(mistakes, "the schema has changed, and the configuration no longer fits it");
                 }
-                Ok(State { version: old.version.clone(), mistakes })
+                Ok(State::unfitting(old.version.clone(), mistakes, has_retyped_columns))
             }
         }
     }
+}
+
+/// How a call went on one version.
+enum Attempt {
+    /// With a result, or with an error that says nothing about the schema.
+    Answered(Result<Output, Error>),
+    /// With an internal error, as when the database refuses a statement.
+    Failed(Error),
+    /// The version lacks the tool, or may not run it.
+    NotRun,
 }
 
 /// Stands in the registry for the current version of a tool.
@@ -133,13 +181,18 @@ impl LiveTool {
         describe(state.version.tools.get(self.name()).unwrap_or(&self.live.first.tools[self.at]))
     }
 
-    /// `None` when the tool can't run on this schema.
-    async fn call_on(&self, state: &State, call: &Call) -> Option<Result<Output, Error>> {
-        let tool = state.version.tools.get(self.name()).filter(|_| state.is_safe())?;
+    async fn attempt(&self, state: &State, call: &Call) -> Attempt {
         // The registry may have asked another version.
-        let is_offered =
-            Arc::ptr_eq(&state.version, &self.live.first) || tool.offer(&call.caller, call.surface) != Offer::Withheld;
-        if is_offered { Some(tool.call(call).await) } else { None }
+        let is_offered = |tool: &DataTool| {
+            Arc::ptr_eq(&state.version, &self.live.first) || tool.offer(&call.caller, call.surface) != Offer::Withheld
+        };
+        match state.version.tools.get(self.name()) {
+            Some(tool) if !state.stops_every_tool && is_offered(tool) => match tool.call(call).await {
+                Err(error) if error.code == Code::Internal => Attempt::Failed(error),
+                result => Attempt::Answered(result),
+            },
+            _ => Attempt::NotRun,
+        }
     }
 }
 
@@ -157,27 +210,36 @@ impl Tool for LiveTool {
     }
 
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Output, Error>> {
-        let code = |result: &Result<Output, Error>| result.as_ref().err().map(|error| error.code);
         Box::pin(async move {
+            self.live.check_types();
             let old = self.live.current();
-            let mut result = self.call_on(&old, call).await;
-            if let Some(result) = result.take_if(|result| code(result) != Some(Code::Internal)) {
+            let mut attempt = self.attempt(&old, call).await;
+            if let Attempt::Answered(result) = attempt {
                 // The call may have named a table that was gone at the last reading, and is back.
                 let tables = |version: &Version| version.database.catalog.tables.len();
-                if code(&result) == Some(Code::InvalidArgument) && tables(&old.version) < tables(&self.live.first) {
+                let is_invalid = result.as_ref().is_err_and(|error| error.code == Code::InvalidArgument);
+                if is_invalid && tables(&old.version) < tables(&self.live.first) {
                     self.live.renew();
                 }
                 return result;
             }
             let new = self.live.renewed().await;
-            if !Arc::ptr_eq(&old.version, &new.version) {
-                result = self.call_on(&new, call).await;
+            if !Arc::ptr_eq(&old.version, &new.version) || (old.stops_every_tool && !new.stops_every_tool) {
+                attempt = self.attempt(&new, call).await;
             }
-            let is_explained = |result: &_| new.mistakes.is_empty() || code(result) != Some(Code::Internal);
-            result.filter(is_explained).unwrap_or_else(|| {
-                let message = "The database's schema has changed, and lacks something that this call needs.";
-                Err(Error::new(Code::Unavailable, message).hint("The server's log says what the operator must mend."))
-            })
+            let unavailable = |message, hint| Err(Error::new(Code::Unavailable, message).hint(hint));
+            match attempt {
+                Attempt::Answered(result) => result,
+                Attempt::Failed(_) if new.is_in_doubt => unavailable(
+                    "The database's schema may have changed, and can't be read just now.",
+                    "Try again shortly.",
+                ),
+                Attempt::Failed(error) if new.mistakes.is_empty() => Err(error),
+                Attempt::Failed(_) | Attempt::NotRun => unavailable(
+                    "The database's schema has changed, and lacks something that this call needs.",
+                    "The server's log says what the operator must mend.",
+                ),
+            }
         })
     }
 }

@@ -21,6 +21,8 @@ pub struct Access {
 #[derive(Clone)]
 enum Test {
     AnyRole(Vec<String>),
+    #[cfg(feature = "data")]
+    AnyOf(Vec<Access>),
     Predicate(Arc<dyn Fn(&Caller) -> bool + Send + Sync>),
 }
 
@@ -38,7 +40,7 @@ impl Access {
     /// Admits the callers whom any of these admits.
     #[cfg(feature = "data")]
     pub(crate) fn any(each: Vec<Self>) -> Self {
-        Self::when(move |caller| each.iter().any(|access| access.admits(caller)))
+        Self { tests: vec![Test::AnyOf(each)] }
     }
 
     /// Admits the callers for whom `predicate` holds.
@@ -56,6 +58,8 @@ impl Access {
     pub fn admits(&self, caller: &Caller) -> bool {
         self.tests.iter().all(|test| match test {
             Test::AnyRole(roles) => roles.iter().any(|role| caller.has_role(role)),
+            #[cfg(feature = "data")]
+            Test::AnyOf(each) => each.iter().any(|access| access.admits(caller)),
             Test::Predicate(predicate) => predicate(caller),
         })
     }
@@ -69,6 +73,8 @@ impl Access {
     #[cfg(feature = "data")]
     pub(crate) fn implies(&self, other: &Self) -> bool {
         let implies = |own: &Test, other: &Test| match (own, other) {
+            (Test::AnyRole(own), _) if own.is_empty() => true,
+            (Test::AnyOf(own), Test::AnyOf(other)) => own.iter().all(|own| other.iter().any(|it| own.implies(it))),
             (Test::AnyRole(own), Test::AnyRole(other)) => own.iter().all(|role| other.contains(role)),
             (Test::Predicate(own), Test::Predicate(other)) => Arc::ptr_eq(own, other),
             _ => false,

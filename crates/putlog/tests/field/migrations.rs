@@ -1,11 +1,16 @@
 //! A schema that changes under a running server.
 
-use putlog::data::{RowRule, Rows};
+use std::time::Duration;
+
+use putlog::{
+    Call, Caller,
+    data::{RowRule, Rows},
+};
 use serde_json::json;
 
 use crate::{
-    eventually,
-    support::{Databases, block_on, config},
+    eventually, postgres,
+    support::{Databases, Engine, block_on, config},
 };
 
 const TABLES: &str = "CREATE TABLE things (id INTEGER PRIMARY KEY, old VARCHAR(9), name VARCHAR(9));
@@ -104,4 +109,121 @@ fn a_rule_from_a_function_is_not_read_against_other_columns() {
     tools.check_ids("list_things", json!({}), &[]);
     database.run("ALTER TABLE others RENAME COLUMN owner TO keeper");
     tools.check_error("list_things", json!({}), "unavailable", "schema has changed");
+}
+
+/// Serves `toml`, migrates, and checks that `tool` then waits for the operator.
+#[track_caller]
+fn check_waits(engines: &[Engine], tables: &str, toml: &str, migration: &str, tool: &str) {
+    let database = Databases::on(engines, tables);
+    let tools = database.serve(toml);
+    database.run(migration);
+    for (_, tools) in tools.each() {
+        tools.check_error(tool, json!({}), "unavailable", "schema has changed");
+    }
+}
+
+#[test]
+fn a_column_that_becomes_the_key_is_not_shown() {
+    check_waits(
+        &Engine::ALL[1..],
+        "CREATE TABLE people (id INTEGER PRIMARY KEY, name VARCHAR(9), ssn VARCHAR(11) NOT NULL UNIQUE)",
+        "resources.people.expose = ['name']",
+        "ALTER TABLE people DROP COLUMN id",
+        "list_people",
+    );
+}
+
+#[test]
+fn a_column_that_loses_its_foreign_key_keeps_that_keys_rules() {
+    let cases = [
+        ("ssn", "columns.ssn.roles = ['admin']"),
+        ("ssn", "columns.ssn.visible_when = 'id = 0'"),
+        ("ssn", "hide = ['ssn']"),
+        ("api_key", ""),
+    ];
+    for (key, rule) in cases {
+        for rename in ["", "; ALTER TABLE slips RENAME COLUMN who TO whom"] {
+            check_waits(
+                &[Engine::Postgres, Engine::MySql],
+                &format!(
+                    "CREATE TABLE users (id INTEGER PRIMARY KEY, {key} VARCHAR(11) UNIQUE);
+                     CREATE TABLE slips (id INTEGER PRIMARY KEY, who VARCHAR(11), old INTEGER,
+                        CONSTRAINT whose FOREIGN KEY (who) REFERENCES users ({key}))"
+                ),
+                &format!("defaults.expose = 'all'\n[resources.slips]\n[resources.users]\n{rule}"),
+                &format!("ALTER TABLE slips DROP CONSTRAINT whose; ALTER TABLE slips DROP COLUMN old{rename}"),
+                "list_slips",
+            );
+        }
+    }
+}
+
+#[test]
+fn an_association_that_a_rule_names_is_not_followed_elsewhere() {
+    check_waits(
+        &[Engine::Postgres],
+        "CREATE TABLE teams (id int PRIMARY KEY); CREATE TABLE clubs (id int PRIMARY KEY);
+         CREATE TABLE notes (id int PRIMARY KEY, old int, owner_id int CONSTRAINT whose REFERENCES teams)",
+        "defaults.expose = 'all'
+         resources = { teams.rows = 'id = 1', clubs.rows = 'all', notes.rows_via = 'owner' }",
+        "ALTER TABLE notes DROP old, DROP CONSTRAINT whose, ADD FOREIGN KEY (owner_id) REFERENCES clubs",
+        "list_notes",
+    );
+}
+
+#[test]
+fn rules_that_stay_as_they_were_hold_up_no_migration() {
+    let database = Databases::new(&format!("{TABLES}; ALTER TABLE others ADD COLUMN old INTEGER"));
+    let tools = database.serve(
+        "resources.others = { expose = 'all', columns.owner = { roles = ['admin'], visible_when = 'id = 1' } }
+         resources.things = { expose = ['id'], views.named = { columns = ['name'], roles = ['admin'] } }",
+    );
+    database.run("ALTER TABLE others DROP COLUMN old");
+    tools.check_rows("list_others", json!({}), json!([{"id": 1}]));
+}
+
+#[test]
+fn a_secret_that_comes_back_under_a_new_name_waits_for_the_operator() {
+    let database = Databases::new(&format!("{TABLES}; ALTER TABLE things ADD COLUMN password VARCHAR(9)"));
+    let tools = database.serve_everything();
+    database.run("DROP TABLE things");
+    tools.check_error("list_things", json!({}), "unavailable", "schema has changed");
+    database.run("CREATE TABLE things (id INTEGER PRIMARY KEY, phrase VARCHAR(9))");
+    tools.check_error("list_things", json!({}), "unavailable", "schema has changed");
+}
+
+#[test]
+fn a_columns_new_type_is_noticed_though_no_statement_fails() {
+    let table = |kind: &str, value: &str| {
+        format!("CREATE TABLE fees (id INTEGER PRIMARY KEY, due {kind}); INSERT INTO fees VALUES (1, '{value}')")
+    };
+    for (_, database) in Databases::new(&table("DATE", "2026-01-01")).each() {
+        // A runtime of its own, whose clock can be put forward.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let putlog = config("").everything().database(database.iter().next().unwrap().url.as_str());
+        let registry = runtime.block_on(putlog.build()).unwrap();
+        database.run(&format!("DROP TABLE fees; {}", table("{timestamp}", "2026-01-01 15:30:00")));
+        runtime.block_on(async {
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(30)).await;
+            tokio::time::resume();
+        });
+        let on_that_day = json!([{"column": "due", "op": "equal", "value": "2026-01-01"}]);
+        let call = Call::new("list_fees", Caller::anonymous()).argument("where", on_that_day);
+        eventually("the row is found, with its time", || {
+            let reply = runtime.block_on(registry.call(call.clone())).unwrap().value;
+            reply["records"] == json!([{"id": 1, "due": "2026-01-01T15:30:00"}])
+        });
+    }
+}
+
+#[test]
+fn a_call_is_unavailable_while_a_lock_keeps_the_schema_from_being_checked() {
+    let Some(database) = postgres(TABLES) else { return };
+    let tools = database.serve("defaults.expose = 'all'\nresources = { things = {}, others.scope = 'id > 0' }");
+    database.run("ALTER TABLE things DROP COLUMN old");
+    database.run("BEGIN; LOCK others");
+    tools.check_error("list_things", json!({}), "unavailable", "can't be read just now");
+    database.run("ROLLBACK");
+    tools.check_ids("list_things", json!({}), &[1]);
 }

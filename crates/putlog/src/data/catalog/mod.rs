@@ -33,7 +33,7 @@ pub(crate) struct Table {
     /// A view's SQL, where the login may read it.
     pub definition: Option<String>,
     /// Whether a view can fail on some row. It takes a parse to tell, which few views need.
-    pub can_fail: OnceLock<bool>,
+    pub can_fail: Memo,
     pub row_security: RowSecurity,
     /// Whether other tables' rows show in it, among which its keys need not be unique.
     pub has_heirs: bool,
@@ -41,6 +41,22 @@ pub(crate) struct Table {
     pub primary_key: Vec<String>,
     pub indexes: Vec<Index>,
     pub foreign_keys: Vec<ForeignKey>,
+}
+
+/// An answer that is worked out when it is first needed. It follows from the rest, so it makes no two tables differ.
+#[derive(Debug, Default)]
+pub(crate) struct Memo(OnceLock<bool>);
+
+impl Memo {
+    pub fn get_or_init(&self, work_out: impl FnOnce() -> bool) -> &bool {
+        self.0.get_or_init(work_out)
+    }
+}
+
+impl PartialEq for Memo {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// How the database's own row-level security bears on a table, or on the tables under a view.

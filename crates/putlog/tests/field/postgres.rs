@@ -211,15 +211,16 @@ fn the_urls_of_other_clients_work() {
     };
     let (url, root) = (url(&database), std::env::var("PUTLOG_TEST_POSTGRES_ROOTCERT").unwrap());
     let (login, password, port) = (url.username(), url.password().unwrap(), url.port().unwrap());
+    let jdbc = format!("jdbc:postgresql://127.0.0.1:{port}/{login}?user={login}&password={password}&ssl=true");
     let urls = [
         url.as_str().replace("postgres:", "postgis:"),
         url.as_str().replace("postgres:", "postgresql+psycopg2:"),
-        format!(
-            "jdbc:postgresql://127.0.0.1:{port}/{login}?user={login}&password={password}&ssl=true&ApplicationName=a"
-        ),
+        format!("{jdbc}&ApplicationName=a&sslrootcert={root}"),
+        format!("{url}?ssl=true&fallback_application_name=a"),
         format!("{url}?keepalives_count=3&keepalives_interval=10&tcp_user_timeout=9000&sslsni=0"),
         format!("{url}?schema=MyApp&sslaccept=strict&sslcert={root}"),
     ];
     urls.iter().for_each(|url| assert_eq!(is_encrypted(url).unwrap(), true, "{url}"));
     check_refused(&format!("{url}?sslaccept=strict"), "certificate");
+    check_refused(&jdbc, "certificate");
 }

@@ -120,8 +120,12 @@ fn the_urls_of_other_clients_work() {
         check_serves(&format!(
             "jdbc:mysql://127.0.0.1:{port}/{name}?user=root&password={password}&useSSL=false&serverTimezone=UTC"
         ));
+        check_serves(&format!("{url}?timeout=5000&cachePrepStmts=true&ssl=false"));
+        check_refused(&format!("{url}?useSSL=false&requireSSL=true"), "turns TLS off");
         if database.engine == Engine::MySql {
             check_serves(&format!("{url}?useSSL=true"));
+            check_serves(&format!("{url}?ssl=true&ssl-mode=REQUIRED"));
+            check_refused(&format!("{url}?ssl=true"), "certificate");
             check_serves(&format!("{url}?sslaccept=accept_invalid_certs"));
             check_refused(&format!("{url}?sslaccept=strict"), "certificate");
             check_refused(&format!("{url}?useSSL=true&verifyServerCertificate=true"), "certificate");

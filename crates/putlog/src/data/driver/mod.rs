@@ -75,8 +75,8 @@ pub(crate) enum Failure {
 
 /// The driver for a SQLite path, or a `sqlite:`, `postgres:` or `mysql:` URL. A relative path starts at `folder`.
 #[cfg_attr(not(feature = "sqlite"), expect(unused_variables))]
-pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box<dyn Driver>, Mistake> {
-    let database = database.strip_prefix("jdbc:").unwrap_or(database);
+pub(crate) fn open(written: &str, folder: &Path, limits: &Limits) -> Result<Box<dyn Driver>, Mistake> {
+    let database = written.strip_prefix("jdbc:").unwrap_or(written);
     let scheme = database.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
     // SQLAlchemy names its own driver after a `+`.
     let engine = scheme.as_deref().and_then(|scheme| scheme.split('+').next());
@@ -85,7 +85,7 @@ pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box
     };
     match engine {
         #[cfg(feature = "postgres")]
-        Some("postgres" | "postgresql" | "postgis") => Ok(Box::new(postgres::Postgres::new(database, limits)?)),
+        Some("postgres" | "postgresql" | "postgis") => Ok(Box::new(postgres::Postgres::new(written, limits)?)),
         #[cfg(not(feature = "postgres"))]
         Some("postgres" | "postgresql" | "postgis") => Err(missing("postgres")),
         #[cfg(feature = "mysql")]
@@ -93,7 +93,7 @@ pub(crate) fn open(database: &str, folder: &Path, limits: &Limits) -> Result<Box
         #[cfg(not(feature = "mysql"))]
         Some("mysql" | "mariadb" | "mysql2" | "trilogy") => Err(missing("mysql")),
         // Neither is repeated in the message, since it may hold a password.
-        _ if database.contains("://") && !matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))
+        _ if database.contains("://") && !matches!(engine, Some("sqlite" | "sqlite3" | "file"))
             || database.contains("password=") =>
         {
             Err(Mistake::new("the database is of an unknown kind")

@@ -10,25 +10,28 @@ use crate::{
     tool::{Mistake, suggest},
 };
 
-const PARAMETERS: [&str; 12] = [
+const PARAMETERS: [&str; 14] = [
     "socket",
     "ssl-mode",
     "ssl-ca",
     "ssl-cert",
     "ssl-key",
     "connect-timeout",
-    // Those of JDBC and of Prisma.
+    // Those of JDBC, Node and Prisma.
+    "connectTimeout",
     "user",
     "password",
+    "ssl",
     "useSSL",
     "requireSSL",
     "verifyServerCertificate",
     "sslaccept",
 ];
 /// Parameters that other clients put into the same URL, and that change nothing for a reader.
-const IGNORED: &str = "allowPublicKeyRetrieval autoReconnect characterEncoding charset collation connection_limit \
-    encoding parseTime pool pool_timeout reconnect rewriteBatchedStatements serverTimezone serverVersion socket_timeout \
-    timezone useUnicode zeroDateTimeBehavior";
+const IGNORED: &str = "allowPublicKeyRetrieval autoReconnect cachePrepStmts characterEncoding charset \
+    checkout_timeout collation connection_limit encoding parseTime pool pool_timeout prepared_statements \
+    prepStmtCacheSize prepStmtCacheSqlLimit read_timeout reconnect rewriteBatchedStatements serverTimezone \
+    serverVersion socket_timeout timeout timezone useServerPrepStmts useUnicode write_timeout zeroDateTimeBehavior";
 const USUAL_SOCKETS: [&str; 3] = ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
 
 pub(super) struct Address {
@@ -61,19 +64,19 @@ impl Address {
         };
         let (user, password) =
             credentials.split_once(':').map_or((credentials, None), |(user, password)| (user, Some(decoded(password))));
-        let [socket, mode, mut authority, mut certificate, key, timeout, own_user, own_password, switches @ ..] =
+        let [socket, mode, mut authority, mut certificate, key, seconds, millis, user_key, password_key, switches @ ..] =
             parameters(query)?;
         // Prisma, whose parameter `sslaccept` is, names the issuer in `sslcert`.
         if let [.., Some(_)] = switches {
             authority = authority.or(certificate.take_if(|_| key.is_none()));
         }
         let mode = mode.or(implied_mode(switches)?.map(str::to_owned));
-        let timeout = timeout.map_or(Ok(0), |text| text.parse()).map_err(|_| unreadable("its timeout is no number"))?;
-        let connect_timeout = match timeout {
-            0 => CONNECT_TIMEOUT,
-            _ if query.contains("connectTimeout=") => Duration::from_millis(timeout),
-            _ => Duration::from_secs(timeout),
+        let timeout = match seconds {
+            Some(seconds) => seconds.parse().map(Duration::from_secs),
+            None => millis.map_or(Ok(0), |millis| millis.parse()).map(Duration::from_millis),
         };
+        let timeout = timeout.map_err(|_| unreadable("its timeout is no number"))?;
+        let connect_timeout = if timeout.is_zero() { CONNECT_TIMEOUT } else { timeout };
 
         let is_local = host.is_empty() || (host == "localhost" && port.is_none());
         let usual = || USUAL_SOCKETS.into_iter().find(|path| Path::new(path).exists()).map(str::to_owned);
@@ -93,8 +96,8 @@ impl Address {
             .tcp_keepalive(Some(Duration::from_secs(60)))
             .socket(socket)
             .prefer_socket(false)
-            .user(own_user.or(Some(decoded(user))).filter(|user| !user.is_empty()).or_else(|| variable("USER")))
-            .pass(own_password.or(password).or_else(|| variable("MYSQL_PWD")))
+            .user(user_key.or(Some(decoded(user))).filter(|user| !user.is_empty()).or_else(|| variable("USER")))
+            .pass(password_key.or(password).or_else(|| variable("MYSQL_PWD")))
             .db_name(Some(decoded(database)))
             .connect_attribute("program_name", "putlog");
         Ok(Self { options: options.into(), tls, allows_plain, connect_timeout, name })
@@ -108,7 +111,9 @@ fn parameters(query: &str) -> Result<[Option<String>; PARAMETERS.len()], Mistake
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| unreadable("what follows `?` is no list of parameters"))?;
-        match PARAMETERS.iter().position(|known| bare(known) == bare(name)) {
+        // Only the `-` tells `connect-timeout`, in seconds, from `connectTimeout`, in milliseconds.
+        let exact = PARAMETERS.iter().position(|known| known.eq_ignore_ascii_case(name));
+        match exact.or_else(|| PARAMETERS.iter().position(|known| bare(known) == bare(name))) {
             Some(at) => values[at] = Some(decoded(value)),
             None if IGNORED.split(' ').any(|known| bare(known) == bare(name)) => {}
             None => {
@@ -120,20 +125,26 @@ fn parameters(query: &str) -> Result<[Option<String>; PARAMETERS.len()], Mistake
     Ok(values)
 }
 
-/// The `ssl-mode` that JDBC's switches or Prisma's `sslaccept` stand for.
-fn implied_mode([uses, requires, verifies, accept]: [Option<String>; 4]) -> Result<Option<&'static str>, Mistake> {
+/// The `ssl-mode` that JDBC's switches, Node's `ssl` or Prisma's `sslaccept` stand for.
+fn implied_mode([ssl, uses, requires, verifies, accept]: [Option<String>; 5]) -> Result<Option<&'static str>, Mistake> {
     let switch = |value: Option<String>| {
         let parsed = value.map(|value| value.to_ascii_lowercase().parse::<bool>()).transpose();
         parsed.map_err(|_| unreadable("a switch for TLS is neither `true` nor `false`"))
     };
-    Ok(match (accept.as_deref(), switch(uses)?, switch(requires)?, switch(verifies)?) {
-        (Some("strict"), ..) => Some("verify_identity"),
-        (Some("accept_invalid_certs"), ..) => Some("required"),
-        (Some(_), ..) => return Err(unreadable("`sslaccept` is neither `strict` nor `accept_invalid_certs`")),
-        (_, Some(false), ..) => Some("disabled"),
-        (.., Some(true)) => Some("verify_ca"),
-        (_, Some(true), ..) | (_, _, Some(true), _) => Some("required"),
-        _ => None,
+    let [ssl, uses, requires, verifies] = [switch(ssl)?, switch(uses)?, switch(requires)?, switch(verifies)?];
+    let is_off = [ssl, uses].contains(&Some(false));
+    if is_off && [ssl, uses, requires, verifies].contains(&Some(true)) {
+        return Err(unreadable("one switch turns TLS off, and another asks for it"));
+    }
+    Ok(match accept.as_deref() {
+        Some("strict") => Some("verify_identity"),
+        Some("accept_invalid_certs") => Some("required"),
+        Some(_) => return Err(unreadable("`sslaccept` is neither `strict` nor `accept_invalid_certs`")),
+        None if is_off => Some("disabled"),
+        // Clients differ in what they check with it, so it gets the strictest reading.
+        None if ssl == Some(true) => Some("verify_identity"),
+        None if verifies == Some(true) => Some("verify_ca"),
+        None => [uses, requires].contains(&Some(true)).then_some("required"),
     })
 }
 
@@ -202,4 +213,24 @@ fn decoded(text: &str) -> String {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timeouts_unit_follows_its_name() {
+        let cases = [
+            ("connectTimeout=2000", 2),
+            ("ConnectTimeout=2000", 2),
+            ("connect_timeout=7", 7),
+            ("connect_timeout=7&password=connectTimeout=", 7),
+            ("timeout=9000", 5),
+        ];
+        for (query, seconds) in cases {
+            let address = Address::parse(&format!("mysql://db/shop?{query}")).unwrap();
+            assert_eq!(address.connect_timeout, Duration::from_secs(seconds), "{query}");
+        }
+    }
 }

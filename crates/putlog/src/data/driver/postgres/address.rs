@@ -81,15 +81,20 @@ const IGNORED: &str = "charset client_encoding connection_limit encoding pgbounc
 impl Address {
     pub fn parse(url: &str) -> Result<Self, Mistake> {
         let mut parameters = written(url)?;
+        // Before the defaults, so that `PGSSLMODE` can't overrule it. To libpq, `ssl=true` means only `require`.
+        if let Some(ssl) = parameters.shift_remove("ssl") {
+            let mode = if url.starts_with("jdbc:") && ssl == "true" { "verify-full".to_owned() } else { ssl };
+            parameters.entry("sslmode".to_owned()).or_insert(mode);
+        }
         add_defaults(&mut parameters);
         let name = name(&parameters);
         let mut take = |key: &str| parameters.shift_remove(key);
         let schema = take("schema").map(|schema| quoted(&schema));
         let search_path = take("search_path").into_iter().chain(take("currentSchema")).chain(schema).next();
-        let [ssl, mode, accept, mut root_certificate, mut certificate, key, sni, _] =
-            ["ssl", "sslmode", "sslaccept", "sslrootcert", "sslcert", "sslkey", "sslsni", "passfile"].map(&mut take);
+        let [mode, accept, mut root_certificate, mut certificate, key, sni, _] =
+            ["sslmode", "sslaccept", "sslrootcert", "sslcert", "sslkey", "sslsni", "passfile"].map(&mut take);
         let mode = match accept.as_deref() {
-            None | Some("accept_invalid_certs") => mode.or(ssl),
+            None | Some("accept_invalid_certs") => mode,
             Some("strict") => {
                 // Prisma, whose parameter this is, names the issuer in `sslcert`.
                 root_certificate = root_certificate.or(certificate.take_if(|_| key.is_none()));
@@ -208,7 +213,8 @@ fn add_defaults(parameters: &mut Parameters) {
     or(parameters, "port", Some("5432".to_owned()));
     or(parameters, "user", whoami::username().ok());
     or(parameters, "dbname", parameters.get("user").cloned());
-    or(parameters, "application_name", Some("putlog".to_owned()));
+    let fallback = parameters.shift_remove("fallback_application_name");
+    or(parameters, "application_name", fallback.or(Some("putlog".to_owned())));
     or(parameters, "password", filed_password(parameters));
 }
 
@@ -283,5 +289,13 @@ mod tests {
             let pairs: Vec<_> = written(url).unwrap().iter().map(|(key, value)| format!("{key}={value}")).collect();
             assert_eq!(pairs.join(" "), expected);
         }
+    }
+
+    #[test]
+    fn ssl_true_means_what_it_does_to_the_urls_own_client() {
+        let checks = |url: &str| Address::parse(&format!("{url}&sslrootcert=root.crt")).unwrap().checks;
+        assert_eq!(checks("jdbc:postgresql://db/shop?ssl=true"), Checks::IssuerAndName);
+        assert_eq!(checks("jdbc:postgresql://db/shop?ssl=true&sslmode=require"), Checks::Issuer);
+        assert_eq!(checks("postgresql://db/shop?ssl=true"), Checks::Issuer);
     }
 }

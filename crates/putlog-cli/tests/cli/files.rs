@@ -89,6 +89,41 @@ async fn a_file_that_is_overwritten_while_idle_is_read_anew() {
 }
 
 #[tokio::test]
+async fn an_idle_server_holds_no_lock_on_a_wal_file() {
+    let [folder, new] = [100, 101].map(with_stocks);
+    new.execute("INSERT INTO stocks SELECT id + 5000, 0, remark FROM stocks");
+    [&folder, &new].iter().for_each(|it| it.execute("PRAGMA journal_mode = WAL"));
+    let server = folder.serve(&SERVE);
+    let check_then_rest = async |expected: u32| {
+        assert_eq!(total(&server).await, expected);
+        server.until_health(200).await;
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    };
+    check_then_rest(500_000).await;
+
+    folder.execute("UPDATE stocks SET units = 1; PRAGMA wal_checkpoint(TRUNCATE)");
+    check_then_rest(5_000).await;
+    fs::copy(new.path("notes.sqlite"), folder.path("notes.sqlite")).unwrap();
+    check_then_rest(505_000).await;
+
+    folder.execute("UPDATE stocks SET units = 2 WHERE id = 1");
+    assert!(!folder.path("notes.sqlite-wal").exists());
+    fs::rename(new.path("notes.sqlite"), folder.path("notes.sqlite")).unwrap();
+    check_then_rest(505_000).await;
+    folder.execute("PRAGMA journal_mode = DELETE");
+}
+
+#[tokio::test]
+async fn an_emptied_file_is_unavailable() {
+    let folder = with_stocks(100);
+    let mut server = folder.serve(&SERVE);
+    fs::write(folder.path("notes.sqlite"), "").unwrap();
+    server.until_health(503).await;
+    assert_eq!(total(&server).await, "unavailable");
+    server.until("the database file is empty");
+}
+
+#[tokio::test]
 async fn a_file_that_is_overwritten_during_calls_gives_one_version_or_none() {
     let [folder, old, new] = [100, 100, 101].map(with_stocks);
     let (server, path) = (folder.serve(&SERVE), folder.path("notes.sqlite"));

@@ -118,3 +118,14 @@ fn a_read_only_folder_is_enough() {
         assert_eq!(count(&registry), 2);
     }
 }
+
+#[test]
+fn a_url_may_name_sqlalchemys_driver() {
+    let database = crate::Databases::on(&[crate::Engine::Sqlite], "CREATE TABLE things (id INTEGER PRIMARY KEY)");
+    let absolute = &database.iter().next().unwrap().url;
+    let to_root = "../".repeat(std::env::current_dir().unwrap().components().count());
+    for path in [absolute.clone(), format!("./{to_root}{absolute}")] {
+        let registry = serve(config("").everything(), format!("sqlite+aiosqlite:///{path}"));
+        assert_eq!(call(&registry, "list_things", json!({}))["total_count"], 0);
+    }
+}

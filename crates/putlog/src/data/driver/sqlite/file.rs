@@ -47,6 +47,17 @@ impl File {
         self.wal.metadata().is_ok_and(|wal| wal.len() > 0)
     }
 
+    /// Whether SQLite could leave `-wal` and `-shm` files that the file's owner can't write.
+    pub fn could_lock_owner_out(&self) -> bool {
+        #[cfg(unix)]
+        {
+            let is_writable = |folder| rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok();
+            !self.is_own() && self.path.parent().is_some_and(is_writable)
+        }
+        #[cfg(not(unix))]
+        false
+    }
+
     /// Whether the `-wal` and `-shm` files that SQLite would create belong to the file's owner. Root gives them away.
     pub fn is_own(&self) -> bool {
         #[cfg(unix)]

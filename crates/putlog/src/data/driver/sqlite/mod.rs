@@ -3,6 +3,7 @@
 mod catalog;
 mod file;
 mod functions;
+mod idle;
 mod reader;
 
 use std::{
@@ -17,7 +18,7 @@ use std::{
 use rusqlite::types::{Value, ValueRef};
 use tokio::sync::Mutex;
 
-use self::reader::Reader;
+use self::{idle::IdleHandles, reader::Reader};
 use super::{Connection, Driver, Failure, Pool, Row};
 use crate::{
     data::{
@@ -34,13 +35,16 @@ const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
 pub(super) struct Sqlite {
     path: PathBuf,
     lock_wait: Duration,
+    idle: Arc<IdleHandles>,
 }
 
 impl Sqlite {
     pub fn new(database: &str, folder: &Path, limits: &Limits) -> Result<Self, Mistake> {
-        let url = ["sqlite:", "sqlite3:", "file:"].iter().find_map(|scheme| database.strip_prefix(scheme));
-        let written = url.map_or(database.into(), |url| {
-            let path = url.strip_prefix("//").unwrap_or(url);
+        let is_scheme = |scheme: &str| matches!(scheme, "sqlite" | "sqlite3" | "file") || scheme.starts_with("sqlite+");
+        let url = database.split_once(':').filter(|(scheme, _)| is_scheme(scheme));
+        let written = url.map_or(database.into(), |(scheme, url)| {
+            // Only SQLAlchemy names a driver after a `+`, and its absolute paths have a fourth slash.
+            let path = url.strip_prefix(if scheme.contains('+') { "///" } else { "//" }).unwrap_or(url);
             percent_encoding::percent_decode_str(path.split_once('?').map_or(path, |(path, _)| path))
                 .decode_utf8_lossy()
         });
@@ -53,11 +57,11 @@ impl Sqlite {
                 .hint("Check the path. Putlog never creates a database."));
         }
         let path = std::path::absolute(&path).unwrap_or(path);
-        Ok(Self { path, lock_wait: limits.timeout().min(LONGEST_LOCK_WAIT) })
+        Ok(Self { path, lock_wait: limits.timeout().min(LONGEST_LOCK_WAIT), idle: Arc::default() })
     }
 
     fn session(&self) -> Session {
-        let reader = Reader::new(self.path.clone(), self.lock_wait);
+        let reader = Reader::new(self.path.clone(), self.lock_wait, self.idle.clone());
         Session { is_abandoned: reader.is_abandoned.clone(), reader: Arc::new(Mutex::new(reader)) }
     }
 }
@@ -93,7 +97,7 @@ impl Session {
         &self,
         work: impl Fn(&rusqlite::Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let mut reader = self.reader.clone().lock_owned().await;
+        let reader = self.reader.clone().lock_owned().await;
         let reading = tokio::task::spawn_blocking(move || reader.read(work));
         reading.await.unwrap_or_else(|cause| Err(Failure::Sql(cause.to_string())))
     }

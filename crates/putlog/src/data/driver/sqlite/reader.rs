@@ -14,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig, ffi};
 use super::{
     file::{File, Stamp},
     functions,
+    idle::IdleHandles,
 };
 use crate::data::driver::Failure;
 
@@ -29,17 +30,29 @@ pub(super) struct Reader {
     patience: Duration,
     /// A flag and not `sqlite3_interrupt`, which does nothing when it comes just before the statement starts.
     pub is_abandoned: Arc<AtomicBool>,
-    handle: Option<Handle>,
+    idle: Arc<IdleHandles>,
 }
 
 /// A connection, whose caches hold one version of the file.
-struct Handle {
+pub(super) struct Handle {
     connection: Connection,
     file: File,
     /// Whether it takes no locks and ignores the `-wal` file.
     is_immutable: bool,
     /// The version in its caches, where that is known for sure.
     stamp: Option<Stamp>,
+    pub idle_lock: IdleLock,
+}
+
+/// The lock that a handle holds between statements.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IdleLock {
+    None,
+    /// That of WAL mode, which is soon given up.
+    Brief,
+    /// The same, but kept. Otherwise the application could delete its `-wal` file just as Putlog opens the database
+    /// again, and SQLite would create one that the application can't write.
+    Lasting,
 }
 
 /// Why one try at reading failed.
@@ -50,12 +63,12 @@ enum Fault {
 }
 
 impl Reader {
-    pub fn new(path: PathBuf, patience: Duration) -> Self {
-        Self { path, patience, is_abandoned: Arc::default(), handle: None }
+    pub fn new(path: PathBuf, patience: Duration, idle: Arc<IdleHandles>) -> Self {
+        Self { path, patience, is_abandoned: Arc::default(), idle }
     }
 
     /// Runs `work` on the latest commit. It waits here and not in SQLite's busy handler, which can't be interrupted.
-    pub fn read<T>(&mut self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Failure> {
+    pub fn read<T>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Failure> {
         let (deadline, mut pause) = (Instant::now() + self.patience, LONGEST_PAUSE / 64);
         loop {
             match self.try_read(&work) {
@@ -69,23 +82,25 @@ impl Reader {
         }
     }
 
-    fn try_read<T>(&mut self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Fault> {
+    fn try_read<T>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Fault> {
         let stamp = Stamp::of(&self.path)?;
         let is_settled = stamp.is_settled();
-        // An outdated handle stays open until the end, since its lock keeps the `-wal` file from being deleted.
-        let mut old = self.handle.take();
-        let current = old.take_if(|it| it.stamp == Some(stamp) && !(it.is_immutable && it.file.has_wal_content()));
+        let (current, _outdated) = self.idle.take(stamp);
+        // A copy starts by emptying the file, which would read as a database without tables.
+        if stamp.length == 0 {
+            return Err(Fault::Passing("the database file is empty".to_owned()));
+        }
         let is_new = current.is_none();
-        let handle =
-            self.handle.insert(current.map_or_else(|| Handle::open(&self.path, self.is_abandoned.clone()), Ok)?);
-        let (connection, file) = (&handle.connection, &handle.file);
-        handle.stamp = None;
+        let mut handle = current.map_or_else(|| Handle::open(&self.path), Ok)?;
+        let is_abandoned = self.is_abandoned.clone();
+        handle.connection.progress_handler(10_000, Some(move || is_abandoned.load(Ordering::Relaxed)))?;
         // Without locks, the stamp is all that shows a writer.
         if handle.is_immutable && !is_settled {
             return Err(Fault::changed());
         }
 
-        let _snapshot = connection.unchecked_transaction()?;
+        let (connection, file) = (&handle.connection, &handle.file);
+        let snapshot = connection.unchecked_transaction()?;
         connection.prepare_cached(HEADER)?.exists([])?;
         let result = if is_new { set_up(connection) } else { Ok(()) };
         let is_set_up = result.is_ok();
@@ -93,17 +108,26 @@ impl Reader {
         // Under a read lock, SQLite changes the file only to copy commits from the `-wal` file. A commit just before
         // the lock costs a needless second run.
         let was_overwritten = Stamp::of(&self.path)? != stamp && (handle.is_immutable || !file.has_wal_content());
-        // A copy starts by emptying the file, which then reads as a database without tables.
-        if was_overwritten || (stamp.length == 0 && result.is_err()) {
-            return Err(Fault::changed());
+        drop(snapshot);
+
+        if is_new && !handle.is_immutable && file.has_wal_files() {
+            handle.idle_lock = if file.could_lock_owner_out() { IdleLock::Lasting } else { IdleLock::Brief };
         }
-        handle.stamp = (is_set_up && is_settled).then_some(stamp);
-        Ok(result?)
+        handle.stamp = (is_set_up && is_settled && !was_overwritten).then_some(stamp);
+        if handle.stamp.is_some() || handle.idle_lock == IdleLock::Lasting {
+            self.idle.put(handle);
+        }
+        if was_overwritten { Err(Fault::changed()) } else { Ok(result?) }
     }
 }
 
 impl Handle {
-    fn open(path: &Path, is_abandoned: Arc<AtomicBool>) -> Result<Self, Fault> {
+    /// Whether its caches hold this version of the file.
+    pub fn is_on(&self, stamp: Stamp) -> bool {
+        self.stamp == Some(stamp) && !(self.is_immutable && self.file.has_wal_content())
+    }
+
+    fn open(path: &Path) -> Result<Self, Fault> {
         let file = File::at(path)?;
         // Reading a file in WAL mode creates its `-wal` and `-shm` files, if they are missing. That fails in a read-only
         // folder, and locks the application out where they would be another user's.
@@ -111,10 +135,8 @@ impl Handle {
         if is_immutable && file.has_wal_content() {
             return Err(Fault::Passing("the database has a -wal file, but no -shm file to read it by".to_owned()));
         }
-        #[allow(unused_mut, reason = "only newer versions of rusqlite need it")]
-        let mut connection = connect(&file, is_immutable.then_some("immutable=1"))?;
-        connection.progress_handler(10_000, Some(move || is_abandoned.load(Ordering::Relaxed)))?;
-        Ok(Self { connection, file, is_immutable, stamp: None })
+        let connection = connect(&file, is_immutable.then_some("immutable=1"))?;
+        Ok(Self { connection, file, is_immutable, stamp: None, idle_lock: IdleLock::None })
     }
 }
 

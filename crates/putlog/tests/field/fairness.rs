@@ -53,6 +53,11 @@ fn slow_calls_keep_no_quick_one_from_its_answer() {
                 tools.check_rows("show_thing", json!({"id": 1}), json!({"id": 1}));
                 tools.check_ids("list_things", json!({}), &[1]);
                 tools.caller(json!({"id": 1})).check_rows("show_thing", json!({"id": 1}), json!({"id": 1}));
+                tools.caller(json!({"id": 1})).check_ids("list_things", json!({}), &[1]);
+            }
+            let lists = (0..3).map(|_| tools.registry().call(Call::new("list_things", Caller::new(99))));
+            for reply in block_on(futures_util::future::join_all(lists)) {
+                assert_eq!(reply.unwrap().value["total_count"], 1);
             }
             block_on(slow.shutdown());
         }

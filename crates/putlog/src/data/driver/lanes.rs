@@ -6,7 +6,6 @@
 
 use std::{
     collections::HashMap,
-    future::pending,
     hash::{BuildHasher, RandomState},
     num::NonZeroUsize,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -44,7 +43,7 @@ pub(super) struct Lanes {
     connections: usize,
     all: Permits,
     /// A caller first takes one of their own permits, so that their backlog stands in nobody else's way.
-    by_caller: Mutex<HashMap<u64, Arc<Permits>>>,
+    by_caller: Mutex<HashMap<u64, Arc<Share>>>,
     /// Each statement that waits for the express lane holds a receiver.
     express_queue: watch::Sender<()>,
     /// When each statement was last seen to be slow, by the hash of its SQL.
@@ -57,12 +56,19 @@ struct Permits {
     express: Arc<Semaphore>,
 }
 
+/// One caller's part in the lanes.
+struct Share {
+    permits: Permits,
+    /// Held while waiting for the express lane, by all but lookups. So a lookup stands behind one waiter at most.
+    backlog: tokio::sync::Mutex<()>,
+}
+
 /// The right to use one connection.
 pub(super) struct Turn {
     pub is_express: bool,
     // The lane's comes first, so that another caller gets it before this caller's next statement asks.
     _permits: [OwnedSemaphorePermit; 2],
-    _caller: Arc<Permits>,
+    _caller: Arc<Share>,
 }
 
 impl Lanes {
@@ -78,20 +84,21 @@ impl Lanes {
     }
 
     pub async fn turn(&self, claim: Claim<'_>, sql: &str) -> Result<Turn, Failure> {
-        let (own, others) = self.permits_of(claim.caller);
+        let (own, others) = self.share_of(claim.caller);
         if others >= self.connections * WAITERS_PER_CONNECTION {
             return Err(Failure::Unavailable("too many of one caller's calls are waiting for a connection".to_owned()));
         }
         let express = async {
-            if !claim.is_lookup && others > 0 {
-                return pending().await;
-            }
             loop {
                 while self.is_slow(sql) {
                     sleep(QUICK).await;
                 }
+                let _first_in_backlog = if claim.is_lookup { None } else { Some(own.backlog.lock().await) };
+                if self.is_slow(sql) {
+                    continue;
+                }
                 let _waiting = self.express_queue.subscribe();
-                let permits = acquire(&own.express, &self.all.express).await;
+                let permits = acquire(&own.permits.express, &self.all.express).await;
                 // The same statement may have proved slow meanwhile.
                 if !self.is_slow(sql) {
                     return permits;
@@ -100,7 +107,7 @@ impl Lanes {
         };
         let (permits, is_express) = tokio::select! {
             biased;
-            permits = acquire(&own.main, &self.all.main) => (permits, false),
+            permits = acquire(&own.permits.main, &self.all.main) => (permits, false),
             permits = express => (permits, true),
         };
         Ok(Turn { is_express, _permits: permits, _caller: own })
@@ -123,17 +130,18 @@ impl Lanes {
         lock(&self.slow).peek(&hash).is_some_and(|seen| seen.elapsed() < PENALTY)
     }
 
-    /// A caller's own permits, and the number of their statements that wait or run.
-    fn permits_of(&self, caller: Option<&Caller>) -> (Arc<Permits>, usize) {
+    /// A caller's share, and the number of their statements that wait or run.
+    fn share_of(&self, caller: Option<&Caller>) -> (Arc<Share>, usize) {
         let key = self.hasher.hash_one(caller);
         let mut by_caller = lock(&self.by_caller);
         // Callers who have gone quiet are forgotten before the map grows.
         if by_caller.len() == by_caller.capacity() {
-            by_caller.retain(|_, permits| Arc::strong_count(permits) > 1);
+            by_caller.retain(|_, share| Arc::strong_count(share) > 1);
         }
-        let permits = by_caller.entry(key).or_insert_with(|| Arc::new(Permits::new(self.connections)));
-        let statements = Arc::strong_count(permits) - 1;
-        (permits.clone(), statements)
+        let new = || Arc::new(Share { permits: Permits::new(self.connections), backlog: Default::default() });
+        let share = by_caller.entry(key).or_insert_with(new);
+        let statements = Arc::strong_count(share) - 1;
+        (share.clone(), statements)
     }
 }
 

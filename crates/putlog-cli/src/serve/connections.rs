@@ -33,35 +33,39 @@ const WARNING_PAUSE: Duration = Duration::from_secs(60);
 
 /// Serves until `stop`, and then until the requests in flight are answered.
 pub async fn serve(listener: TcpListener, routes: Router, stop: impl Future<Output = ()>) {
-    let (mut door, open, mut stop) = (Door::new(listener), GracefulShutdown::new(), pin!(stop));
+    let (mut acceptor, open, mut stop) = (Acceptor::new(listener), GracefulShutdown::new(), pin!(stop));
+    let is_stopping = watch::Sender::new(false);
     loop {
-        let (stream, place) = tokio::select! {
-            accepted = door.accept() => accepted,
+        let (stream, permit) = tokio::select! {
+            accepted = acceptor.accept() => accepted,
             () = &mut stop => break,
         };
-        let serving = serve_one(stream, routes.clone(), open.watcher(), door.crowded.clone());
+        let serving =
+            serve_one(stream, routes.clone(), open.watcher(), acceptor.crowded.clone(), is_stopping.subscribe());
         tokio::spawn(async move {
             serving.await;
-            drop(place);
+            drop(permit);
         });
     }
-    drop(door);
+    drop(acceptor);
+    is_stopping.send_replace(true);
     open.shutdown().await;
 }
 
-struct Door {
+/// Accepts connections, up to a limit.
+struct Acceptor {
     listener: TcpListener,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     /// Closes the connection that has been idle for longest.
     crowded: Arc<Notify>,
     warned: Option<Instant>,
 }
 
-impl Door {
+impl Acceptor {
     fn new(listener: TcpListener) -> Self {
         // The other half is for the database.
-        let places = open_files().map_or(MOST_CONNECTIONS, |files| (files / 2).clamp(1, MOST_CONNECTIONS));
-        Self { listener, places: Arc::new(Semaphore::new(places as usize)), crowded: Arc::default(), warned: None }
+        let permits = open_files().map_or(MOST_CONNECTIONS, |files| (files / 2).clamp(1, MOST_CONNECTIONS));
+        Self { listener, permits: Arc::new(Semaphore::new(permits as usize)), crowded: Arc::default(), warned: None }
     }
 
     async fn accept(&mut self) -> (TcpStream, OwnedSemaphorePermit) {
@@ -72,10 +76,10 @@ impl Door {
             }
             sleep(Duration::from_millis(10)).await;
         };
-        if self.places.available_permits() == 0 {
+        if self.permits.available_permits() == 0 {
             self.make_room("the limit of open connections is reached");
         }
-        (stream, self.places.clone().acquire_owned().await.expect("the semaphore is never closed"))
+        (stream, self.permits.clone().acquire_owned().await.expect("the semaphore is never closed"))
     }
 
     fn make_room(&mut self, cause: &str) {
@@ -94,7 +98,13 @@ fn open_files() -> Option<u64> {
     None
 }
 
-async fn serve_one(stream: TcpStream, routes: Router, watcher: Watcher, crowded: Arc<Notify>) {
+async fn serve_one(
+    stream: TcpStream,
+    routes: Router,
+    watcher: Watcher,
+    crowded: Arc<Notify>,
+    is_stopping: watch::Receiver<bool>,
+) {
     stream.set_nodelay(true).ok();
     let (is_busy, activity) = watch::channel(false);
     let service = service_fn(|request| async {
@@ -107,23 +117,26 @@ async fn serve_one(stream: TcpStream, routes: Router, watcher: Watcher, crowded:
     tokio::select! {
         biased;
         _ = watcher.watch(connection) => {}
-        () = until_unwanted(activity, &crowded) => {}
+        () = until_unwanted(activity, &crowded, is_stopping) => {}
     }
 }
 
 /// Ends when a connection has been idle for too long, or must make room. Unlike hyper's own timeout, this also covers
 /// a client that does not read its reply.
-async fn until_unwanted(mut is_busy: watch::Receiver<bool>, crowded: &Notify) {
-    let mut patience = HEADER_TIMEOUT;
+async fn until_unwanted(mut is_busy: watch::Receiver<bool>, crowded: &Notify, mut is_stopping: watch::Receiver<bool>) {
+    let mut is_unused = true;
     loop {
+        let patience = if is_unused { HEADER_TIMEOUT } else { IDLE_TIMEOUT };
         let displaced = async {
             sleep(GRACE).await;
             crowded.notified().await;
         };
         tokio::select! {
             biased;
-            _ = is_busy.changed() => patience = IDLE_TIMEOUT,
+            _ = is_busy.changed() => is_unused = false,
             _ = timeout(patience, displaced) => return,
+            // hyper closes the other idle ones itself, once their last reply is out.
+            _ = is_stopping.wait_for(|is_stopping| *is_stopping), if is_unused => return,
         }
         is_busy.wait_for(|is_busy| !is_busy).await.ok();
     }

@@ -4,7 +4,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     process::{Command, Stdio},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -45,8 +45,23 @@ fn a_request_that_never_ends_is_cut_off() {
     std::thread::scope(|scope| {
         scope.spawn(|| assert_eq!(exchange(address, ""), ""));
         scope.spawn(|| assert_eq!(exchange(address, "POST /mcp HTTP/1.1\r\n"), ""));
-        assert_says(&exchange(address, &whole[..whole.len() - 1]), &["must arrive whole"]);
+        assert_says(&exchange(address, &whole[..whole.len() - 1]), &["HTTP/1.1 408", "must arrive whole"]);
     });
+}
+
+#[test]
+fn half_a_request_line_does_not_delay_the_exit() {
+    let folder = Folder::new();
+    let server = folder.serve(&["serve", "notes.sqlite", "--no-auth"]);
+    let (mut new, mut used) = (connect(server.address()), connect(server.address()));
+    new.write_all(b"POST /mcp HT").unwrap();
+    used.write_all(b"GET /health HTTP/1.1\r\nhost: localhost\r\n\r\nPOST /mcp HT").unwrap();
+    used.read_exact(&mut [0; 12]).unwrap();
+    let start = Instant::now();
+    server.signal("TERM");
+    server.end();
+    // The wait for a request's headers is ten seconds.
+    assert!(start.elapsed() < Duration::from_secs(8), "{:?}", start.elapsed());
 }
 
 #[test]

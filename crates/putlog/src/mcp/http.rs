@@ -2,12 +2,13 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    body::{Body, Bytes, to_bytes},
+    body::{Body, Bytes},
     extract::Request,
     http::{HeaderValue, StatusCode, header::ACCEPT, request::Parts},
     response::{IntoResponse, Response},
     routing::{MethodRouter, any},
 };
+use futures_util::TryStreamExt;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
@@ -142,9 +143,17 @@ impl Endpoint {
 }
 
 async fn read(body: Body) -> Result<Bytes, (StatusCode, String)> {
-    let body = to_bytes(body, Limits::REQUEST_BYTES).await.ok().filter(|body| !has_too_many_values(body));
-    body.ok_or_else(|| {
+    let unfinished = |_| (StatusCode::REQUEST_TIMEOUT, "A request must arrive whole, and in time.\n".to_owned());
+    let too_large = || {
         let values = Limits::REQUEST_VALUES;
-        (StatusCode::PAYLOAD_TOO_LARGE, format!("A request must arrive whole, in at most 1 MiB and {values} values.\n"))
-    })
+        (StatusCode::PAYLOAD_TOO_LARGE, format!("A request may have at most 1 MiB and {values} values.\n"))
+    };
+    let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.try_next().await.map_err(unfinished)? {
+        if whole.len() + chunk.len() > Limits::REQUEST_BYTES {
+            return Err(too_large());
+        }
+        whole.extend_from_slice(&chunk);
+    }
+    if has_too_many_values(&whole) { Err(too_large()) } else { Ok(whole.into()) }
 }

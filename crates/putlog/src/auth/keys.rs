@@ -1,6 +1,13 @@
 //! The issuer's signing keys: found through its metadata, kept for a while, and fetched again when they rotate.
 
-use std::{error::Error, sync::Arc, time::Duration};
+use std::{
+    error::Error,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use arc_swap::ArcSwapOption;
 use jsonwebtoken::{
@@ -33,6 +40,8 @@ pub(super) struct Keys {
     spelling: ArcSwapOption<String>,
     /// The keys in hand, and when they must be fetched again.
     held: ArcSwapOption<(Arc<KeySet>, Instant)>,
+    /// Whether any fetch has ended, well or not.
+    has_tried: AtomicBool,
     /// So that forged tokens can't flood the issuer.
     pace: Pace,
 }
@@ -54,14 +63,19 @@ impl Keys {
             client,
             spelling: Default::default(),
             held: Default::default(),
+            has_tried: AtomicBool::new(false),
             pace: Pace::default(),
         }))
     }
 
-    /// `None` for an issuer without metadata, and for one that has never answered.
+    /// `None` for an issuer without metadata, and for one that has never answered. Anyone may ask, so only the
+    /// first fetch is waited for.
     pub async fn issuer_spelling(self: &Arc<Self>) -> Option<String> {
         if self.jwks_uri.is_none() && self.spelling.load().is_none() {
-            self.renewed().await;
+            let renewal = self.renew();
+            if !self.has_tried.load(Ordering::Relaxed) {
+                renewal.await.ok();
+            }
         }
         self.spelling.load().as_deref().cloned()
     }
@@ -73,14 +87,17 @@ impl Keys {
 
     /// The keys after a fetch that began no earlier than now. Requests that wait together share one.
     pub async fn renewed(self: &Arc<Self>) -> Option<Arc<KeySet>> {
+        self.renew().await.ok().and_then(|()| self.current())
+    }
+
+    /// In a task of its own, so that a client who hangs up does not end the fetch for the others.
+    fn renew(self: &Arc<Self>) -> tokio::task::JoinHandle<()> {
         let (keys, asked) = (self.clone(), Instant::now());
-        // In a task of its own, so that a client who hangs up does not end the fetch for the others.
-        let renewal = tokio::spawn(async move {
+        tokio::spawn(async move {
             if let Some(_turn) = keys.pace.turn(asked).await {
                 keys.fetch(Instant::now()).await;
             }
-        });
-        renewal.await.ok().and_then(|()| self.current())
+        })
     }
 
     async fn fetch(&self, fetched: Instant) {
@@ -93,6 +110,7 @@ impl Keys {
             }
         };
         self.held.store(held.map(Arc::new));
+        self.has_tried.store(true, Ordering::Relaxed);
     }
 
     async fn download(&self) -> Result<Vec<(Jwk, DecodingKey)>, Fault> {

@@ -307,3 +307,13 @@ async fn an_unsupported_algorithm_is_named() {
     let refusal = reply(whoami(&issuer.endpoint(|oauth| oauth).await, &format!("{header}.{claims}.AA"))).await;
     assert!(refusal["error_description"].as_str().unwrap().contains("ES512, which is not supported"), "{refusal}");
 }
+
+#[tokio::test]
+async fn the_metadata_waits_for_a_silent_issuer_only_once() {
+    let (_silent, origin) = listener().await;
+    let endpoint = Endpoint::behind(&Putlog::new().oauth(OAuth::new(&origin, RESOURCE))).await;
+    let metadata = || client().get(endpoint.0.replace("/api/mcp", "/.well-known/oauth-protected-resource/api/mcp"));
+    assert_eq!(reply(metadata()).await["authorization_servers"], json!([origin]));
+    // A fetch takes five seconds to give up.
+    assert_eq!(reply(metadata().timeout(Duration::from_secs(4))).await["authorization_servers"], json!([origin]));
+}

@@ -16,7 +16,7 @@ use tokio_util::either::Either;
 use super::{
     address::Address,
     describe,
-    stream::{Duty, Stream},
+    stream::{Hook, Stream},
     tls::Tls,
 };
 use crate::data::driver::Failure;
@@ -69,11 +69,11 @@ impl Endpoint {
             config.ssl_mode(SslMode::Disable);
         }
         let methods = &self.address.auth_methods;
-        let check = methods.clone().map_or(Duty::None, Duty::check_method);
+        let check = methods.clone().map_or(Hook::None, Hook::check_method);
         let check_in_the_clear = match config.get_ssl_mode() {
             SslMode::Disable => check.clone(),
-            SslMode::Prefer => methods.clone().map_or(Duty::None, Duty::CheckMethodUnlessTls),
-            _ => Duty::None,
+            SslMode::Prefer => methods.clone().map_or(Hook::None, Hook::CheckMethodUnlessTls),
+            _ => Hook::None,
         };
         let socket = Stream(self.socket().await?, check_in_the_clear);
         let (client, connection) = config.connect_raw(socket, Stream(self.tls.connector(&self.host), check)).await?;
@@ -91,8 +91,8 @@ impl Endpoint {
         // A cancellation that overtakes its statement does nothing, so it is repeated until the session answers.
         for _ in 0..10 {
             let request = async {
-                let socket = Stream(self.socket().await.ok()?, Duty::AwaitHangUp);
-                let tls = Stream(self.tls.connector(&self.host), Duty::AwaitHangUp);
+                let socket = Stream(self.socket().await.ok()?, Hook::AwaitHangUp);
+                let tls = Stream(self.tls.connector(&self.host), Hook::AwaitHangUp);
                 client.cancel_token().cancel_query_raw(socket, tls).await.ok()
             };
             let was_delivered = matches!(timeout(Duration::from_secs(3), request).await, Ok(Some(())));

@@ -11,11 +11,12 @@ use tokio_postgres::tls::{ChannelBinding, TlsConnect, TlsStream};
 
 use crate::tool::BoxFuture;
 
-/// A stream with a duty, or a maker of such streams.
-pub(super) struct Stream<T>(pub T, pub Duty);
+/// A stream with a hook, or a maker of such streams.
+pub(super) struct Stream<T>(pub T, pub Hook);
 
+/// What a stream does besides carrying bytes.
 #[derive(Clone)]
-pub(super) enum Duty {
+pub(super) enum Hook {
     None,
     /// Wait for the other end to hang up first. PgBouncer forgets a cancellation whose sender has gone.
     AwaitHangUp,
@@ -28,7 +29,7 @@ pub(super) enum Duty {
     },
 }
 
-impl Duty {
+impl Hook {
     pub fn check_method(allowed: Vec<u32>) -> Self {
         Self::CheckMethod { allowed, seen: Vec::new() }
     }
@@ -75,7 +76,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncWrite for Stream<S> {
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         match self.1 {
             // A cancellation gets no reply, so whatever ends this read is the end.
-            Duty::AwaitHangUp => self.poll_read(cx, &mut ReadBuf::new(&mut [0])).map(|_| Ok(())),
+            Hook::AwaitHangUp => self.poll_read(cx, &mut ReadBuf::new(&mut [0])).map(|_| Ok(())),
             _ => Pin::new(&mut self.0).poll_shutdown(cx),
         }
     }
@@ -93,7 +94,7 @@ impl<S, T: TlsConnect<S, Future: Send + 'static>> TlsConnect<S> for Stream<T> {
     type Future = BoxFuture<'static, Result<Self::Stream, T::Error>>;
 
     fn connect(self, stream: S) -> Self::Future {
-        let (connecting, duty) = (self.0.connect(stream), self.1);
-        Box::pin(async move { Ok(Stream(connecting.await?, duty)) })
+        let (connecting, hook) = (self.0.connect(stream), self.1);
+        Box::pin(async move { Ok(Stream(connecting.await?, hook)) })
     }
 }

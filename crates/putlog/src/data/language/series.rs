@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
             field.term = Term::shaded(bound, shade.clone()).folded()?;
         }
         let stride = constant(&Term::from(intervals::length(step.clone())).folded()?.expr()).as_ref().and_then(exact);
-        let stride = stride.filter(|stride| *stride != 0.into()).ok_or_else(|| refuse("The step must be a constant other than zero", "Write 1, or interval '1 day'."))?;
+        let stride = stride.filter(|stride| !bigdecimal::Zero::is_zero(stride)).ok_or_else(|| refuse("The step must be a constant other than zero", "Write 1, or interval '1 day'."))?;
         let (start, end) = (body.fields[place].term.clone(), body.fields[place + 1].term.clone());
         let span = self.arithmetic(end, NumberFunction::Subtract, start, user)?;
         if constant(&Term::from(intervals::length(span)).folded()?.expr()).as_ref().and_then(exact).is_some_and(|span| span / &stride > MOST_VALUES.into()) {

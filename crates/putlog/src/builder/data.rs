@@ -48,6 +48,18 @@ impl Putlog {
         self
     }
 
+    /// Tells agents what the schema does not, such as when the business year starts.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Sets the zone that decides days, periods and today, such as `Europe/Lisbon`. The default is UTC.
+    pub fn time_zone(mut self, name: impl Into<String>) -> Self {
+        self.time_zone = Some(name.into());
+        self
+    }
+
     /// Sets what holds for each resource that does not say otherwise.
     pub fn defaults(mut self, defaults: Defaults) -> Self {
         self.defaults = defaults;
@@ -107,6 +119,8 @@ impl Configuration for Putlog {
         Settings {
             everything: self.everything,
             layout: self.layout,
+            instructions: self.instructions.as_deref(),
+            time_zone: self.time_zone.as_deref(),
             caller: &self.caller,
             row_security: &self.row_security,
             defaults: &self.defaults,

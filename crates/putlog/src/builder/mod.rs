@@ -23,6 +23,10 @@ pub struct Putlog {
     #[cfg(feature = "data")]
     layout: Option<crate::data::Layout>,
     #[cfg(feature = "data")]
+    instructions: Option<String>,
+    #[cfg(feature = "data")]
+    time_zone: Option<String>,
+    #[cfg(feature = "data")]
     caller: indexmap::IndexMap<String, crate::data::Type>,
     #[cfg(feature = "data")]
     row_security: indexmap::IndexMap<String, String>,

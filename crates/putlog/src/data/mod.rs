@@ -30,8 +30,8 @@ pub use known::{KnownColumn, KnownLink, KnownResource, KnownTarget};
 pub use overview::{LeftOut, Overview, ResourceOverview};
 pub(crate) use settings::Settings;
 pub use settings::{
-    Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Names, Operation, Operator, Presenter,
-    Resource, RowRule, Rows, SavedView, SavedViews, Search, ShowTool, StoredCode, Type, View, ViewStore,
+    Column, Defaults, Filter, FilterOption, FilterSets, Layout, ListTool, Measure, Names, Operation, Operator,
+    Presenter, Resource, RowRule, Rows, SavedView, SavedViews, Search, ShowTool, StoredCode, Type, View, ViewStore,
 };
 pub use sql::Rewrites;
 
@@ -106,6 +106,6 @@ impl Source for Data {
     }
 
     fn instructions(&self) -> Option<String> {
-        Some(tools::INSTRUCTIONS.to_owned())
+        Some(tools::instructions(&self.database().model))
     }
 }

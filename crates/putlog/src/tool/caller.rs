@@ -20,9 +20,17 @@ pub struct Caller {
     roles: Vec<String>,
     #[serde(flatten)]
     attributes: Object,
+    /// Whether every [`Access`](super::Access) admits it. It is only for checking the settings, and makes no calls.
+    #[serde(skip)]
+    pub(crate) is_operator: bool,
 }
 
 impl Caller {
+    #[cfg(feature = "data")]
+    pub(crate) fn operator() -> Self {
+        Self { is_operator: true, ..Self::anonymous() }
+    }
+
     /// A caller with an id, which rules know as `{caller.id}`.
     pub fn new(id: impl Into<Value>) -> Self {
         Self::anonymous().with("id", id)

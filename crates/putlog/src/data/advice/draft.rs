@@ -61,13 +61,19 @@ impl Data {
 
 /// The model in which these resources, each a name and a table, expose all. With none, every table is one.
 fn load(database: &Database, resources: impl IntoIterator<Item = (String, String)>) -> Result<Model, SetupError> {
-    let all =
-        settings::Resource::new().expose(Names::All).tools([Operation::List, Operation::Show, Operation::Aggregate]);
+    let all = settings::Resource::new().expose(Names::All).tools([
+        Operation::List,
+        Operation::Show,
+        Operation::Aggregate,
+        Operation::Query,
+    ]);
     let resources: IndexMap<_, _> =
         resources.into_iter().map(|(name, table)| (name, all.clone().table(table))).collect();
     let settings = Settings {
         everything: resources.is_empty(),
         layout: None,
+        instructions: None,
+        time_zone: None,
         caller: &IndexMap::new(),
         row_security: &IndexMap::new(),
         defaults: &Defaults::new(),
@@ -99,7 +105,7 @@ async fn section(database: &Database, resource: &Resource) -> String {
         lines.push(format!("table = \"{}\"", escaped(&table.full_name())));
     }
     let show = if resource.key.is_empty() { "" } else { "\"show\", " };
-    lines.push(format!("tools = [\"list\", {show}\"aggregate\"]"));
+    lines.push(format!("tools = [\"list\", {show}\"aggregate\", \"query\"]"));
     lines.extend(
         soft_deletion(database, table).map(|sql| format!("scope = \"{}\"  # hides deleted rows", escaped(&sql))),
     );

@@ -25,7 +25,8 @@ pub(super) fn left_out(database: &Database) -> Vec<LeftOut> {
         LeftOut::new(table.full_name(), internal::reason_to_leave_out(table).unwrap_or("no resource lists it"))
     });
     // A resource without tools gives only a label, on purpose.
-    let has_tools = |it: &Resource| it.listing.tool.is_some() || it.showing.tool.is_some() || it.can_aggregate;
+    let has_tools =
+        |it: &Resource| it.listing.tool.is_some() || it.showing.tool.is_some() || it.can_aggregate || it.can_query;
     let unexposed = columns(database).filter(|(resource, it)| has_tools(resource) && !it.is_exposed && !it.is_hidden);
     let unexposed = unexposed.map(|(resource, column)| {
         let why = if column.is_secret {

@@ -6,9 +6,10 @@ use strum::EnumString;
 use super::{Filtered, Given, filtering::filter, path::Path};
 use crate::{
     data::{
+        language,
         query::{
             CellId, Expr, Layout, Member, Outputs, PageLayout, Part, Query, Scan, Select, Sort, TextWindow, Traversal,
-            Traversals, Unredacted, sort_value,
+            Traversals, Unredacted, on_wall_clock, sort_value,
         },
         resource::{Column, Field, Link, Parameter, Readable, Resource, Route, Shape, Viewer},
         tree::{AggregateFunction, Comparison, Function, Ids, Node, SourceId},
@@ -168,7 +169,11 @@ impl<'a> Grouping<'a> {
         let end = self.join(&routes, "group_by")?;
         match (field, period) {
             (Field::Column(id), Some(period)) => {
-                let start = self.export(Expr::call(Function::StartOf(period), [end.column(id)?.masked()], Kind::Date));
+                let start = self.export(Expr::call(
+                    Function::StartOf(period),
+                    [on_wall_clock(end.column(id)?.masked(), viewer.model)],
+                    Kind::Date,
+                ));
                 Ok((Part::Period(self.outputs.read(start.clone()), period), vec![start]))
             }
             (Field::Column(id), None) => {
@@ -205,12 +210,17 @@ impl<'a> Grouping<'a> {
             let count = self.export(Expr::count_rows());
             return Ok((self.outputs.whole(count.clone()), vec![count]));
         }
+        let Scan { viewer, resource, .. } = self.scan;
+        if let Some(named) = language::measures(viewer, resource).find(|measure| measure.name == name) {
+            let Self { scan, groups, id, joins, outputs, .. } = self;
+            let (part, sort) = language::measure(*scan, named, joins, outputs, &mut |value| groups.export(*id, value))?;
+            return Ok((part, vec![sort]));
+        }
         let (measure, text) =
             name.split_once(':').and_then(|(measure, text)| Some((measure.parse().ok()?, text))).ok_or_else(|| {
                 Error::invalid("A name in `measures` is unknown.")
                     .hint("Write count, sum:COLUMN, avg:COLUMN, min:COLUMN, max:COLUMN or distinct:COLUMN.")
             })?;
-        let Scan { viewer, resource, .. } = self.scan;
         let path = Path::read(viewer, resource, "measures", text)?;
         let (link, (routes, column)) = (path.link(), path.into_column(viewer, "measures")?);
         let end = self.join(&routes, "measures")?;
@@ -256,7 +266,12 @@ impl<'a> Grouping<'a> {
                     count: self.outputs.read(count.clone()),
                     scale,
                 };
-                (part, vec![Expr::builtin(crate::data::tree::NumberFunction::Divide, [sum, count], total_kind).comparable()])
+                (
+                    part,
+                    vec![
+                        Expr::builtin(crate::data::tree::NumberFunction::Divide, [sum, count], total_kind).comparable(),
+                    ],
+                )
             }
         })
     }

@@ -6,8 +6,10 @@ use strum::{IntoStaticStr, VariantArray, VariantNames};
 
 use crate::{
     data::{
+        query::on_wall_clock,
         query::{Expr, Unredacted},
         resource::Form,
+        resource::Model,
         tree::{Comparison, Function, Pattern},
         value::{Cell, Kind, Moment, Period},
     },
@@ -90,11 +92,11 @@ impl Op {
 }
 
 impl Test {
-    pub fn on<'a>(self, value: Unredacted<'a>, argument: Argument<'_>) -> Result<Expr<'a>, Error> {
+    pub fn on<'a>(self, model: &Model, value: Unredacted<'a>, argument: Argument<'_>) -> Result<Expr<'a>, Error> {
         match self {
-            Self::Equal => one_of(value.masked(), argument, std::slice::from_ref(argument.value)),
-            Self::OneOf => one_of(value.masked(), argument, &argument.list()?),
-            Self::Compare(comparison) => compare(value.masked(), comparison, argument),
+            Self::Equal => one_of(model, value.masked(), argument, std::slice::from_ref(argument.value)),
+            Self::OneOf => one_of(model, value.masked(), argument, &argument.list()?),
+            Self::Compare(comparison) => compare(model, value.masked(), comparison, argument),
             Self::Find { at_start } => Ok(find(value, pattern(argument, &argument.text()?, at_start)?)),
             Self::Present => Ok(value.is_not_null()),
         }
@@ -118,19 +120,20 @@ pub(super) fn find(value: Unredacted<'_>, pattern: Pattern) -> Expr<'_> {
 }
 
 /// On a timestamp, a bare date stands for its whole day.
-fn one_of<'a>(value: Expr<'a>, argument: Argument<'_>, operands: &[Value]) -> Result<Expr<'a>, Error> {
+fn one_of<'a>(model: &Model, value: Expr<'a>, argument: Argument<'_>, operands: &[Value]) -> Result<Expr<'a>, Error> {
     let (mut cells, mut days) = (Vec::new(), Vec::new());
     for operand in operands.iter().map(|operand| argument.with(operand)) {
         match bare_date(&value.kind, operand)? {
             Some(day) => days.push(day),
-            None => cells.push(value.kind.operand(operand)?),
+            None => cells.push(read(model, &value.kind, operand)?),
         }
     }
-    let between = |first: Moment, last: Moment| Expr::and([from_day(&value, first), until_day(&value, last)]);
+    let between =
+        |first: Moment, last: Moment| Expr::and([from_day(model, &value, first), until_day(model, &value, last)]);
     days.sort_by_key(|day| day.at);
     let mut alternatives: Vec<Expr<'a>> = match days[..] {
         [first, .., last] if days.len() > MOST_DAY_RANGES => {
-            let day = Expr::call(Function::StartOf(Period::Day), [value.clone()], Kind::Date);
+            let day = Expr::call(Function::StartOf(Period::Day), [on_wall_clock(value.clone(), model)], Kind::Date);
             let dates = days.iter().map(|day| Cell::Text(day.at.date().to_string()));
             vec![Expr::and([between(first, last), day.is_one_of(dates)])]
         }
@@ -140,16 +143,21 @@ fn one_of<'a>(value: Expr<'a>, argument: Argument<'_>, operands: &[Value]) -> Re
     Ok(Expr::or(alternatives))
 }
 
-fn compare<'a>(value: Expr<'a>, comparison: Comparison, argument: Argument<'_>) -> Result<Expr<'a>, Error> {
+fn compare<'a>(
+    model: &Model,
+    value: Expr<'a>,
+    comparison: Comparison,
+    argument: Argument<'_>,
+) -> Result<Expr<'a>, Error> {
     if let Kind::Enum(choices) = value.kind.clone() {
         let edge = argument.choice(&choices.names)?;
         let within = (0..choices.names.len()).filter(|place| comparison.holds(place.cmp(&edge)));
         return Ok(value.is_one_of(within.map(|place| choices.stored(place))));
     }
     Ok(match (comparison, bare_date(&value.kind, argument)?) {
-        (Comparison::AtMost, Some(day)) => until_day(&value, day),
-        (Comparison::Greater, Some(day)) => next_day(day).map_or(Expr::FALSE, |next| from_day(&value, next)),
-        _ => bounded(&value, comparison, value.kind.operand(argument)?),
+        (Comparison::AtMost, Some(day)) => until_day(model, &value, day),
+        (Comparison::Greater, Some(day)) => next_day(day).map_or(Expr::FALSE, |next| from_day(model, &value, next)),
+        _ => bounded(&value, comparison, read(model, &value.kind, argument)?),
     })
 }
 
@@ -157,15 +165,28 @@ fn bounded<'a>(value: &Expr<'a>, comparison: Comparison, edge: Cell) -> Expr<'a>
     value.clone().apply(Function::Filled).compare(comparison, Expr::value(edge, value.kind.clone()))
 }
 
-fn from_day<'a>(value: &Expr<'a>, day: Moment) -> Expr<'a> {
-    bounded(value, Comparison::AtLeast, Cell::Text(day.canonical()))
+fn from_day<'a>(model: &Model, value: &Expr<'a>, day: Moment) -> Expr<'a> {
+    bounded(value, Comparison::AtLeast, in_utc(model, day))
 }
 
-fn until_day<'a>(value: &Expr<'a>, day: Moment) -> Expr<'a> {
+fn until_day<'a>(model: &Model, value: &Expr<'a>, day: Moment) -> Expr<'a> {
     match next_day(day) {
-        Some(next) => bounded(value, Comparison::Less, Cell::Text(next.canonical())),
+        Some(next) => bounded(value, Comparison::Less, in_utc(model, next)),
         None => bounded(value, Comparison::AtMost, "9999-12-31 23:59:59.999999".into()),
     }
+}
+
+/// A timestamp without a zone is read on the application's clock.
+fn read(model: &Model, kind: &Kind, argument: Argument<'_>) -> Result<Cell, Error> {
+    let is_local = model.time_zone.is_some() && matches!(kind, Kind::Timestamp { .. });
+    if is_local { Ok(in_utc(model, Moment::read(argument)?)) } else { kind.operand(argument) }
+}
+
+fn in_utc(model: &Model, moment: Moment) -> Cell {
+    let zone = model.time_zone.as_ref().filter(|_| !moment.has_zone);
+    let shifted = zone.and_then(|zone| zone.to_ambiguous_timestamp(moment.at).compatible().ok());
+    let in_utc = |at| Moment { at: jiff::tz::Offset::UTC.to_datetime(at), has_time: true, ..moment };
+    Cell::Text(shifted.map_or(moment, in_utc).canonical())
 }
 
 fn next_day(day: Moment) -> Option<Moment> {

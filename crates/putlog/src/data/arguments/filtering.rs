@@ -23,6 +23,7 @@ pub(crate) struct Filtered<'a> {
     pub by: Vec<String>,
     /// The columns whose long texts were searched or compared.
     pub searched: Vec<(&'a Resource, Readable<'a>)>,
+    pub equalities: Vec<crate::data::query::Equality<'a>>,
 }
 
 pub(super) fn filter<'a>(scan: Scan<'a>, given: &Given<'_>, ids: &mut Ids) -> Result<(Expr<'a>, Filtered<'a>), Error> {
@@ -93,12 +94,14 @@ fn flat<'a>(
     let (value, end) = (scan.column(id)?, |form| given.get(Parameter::Column(id, form)));
     let range = |from, to| {
         let ends = [(from, Comparison::AtLeast), (to, Comparison::AtMost)].into_iter();
-        let ends = ends.filter_map(|(form, comparison)| Some(Test::Compare(comparison).on(value.clone(), end(form)?)));
+        let ends = ends.filter_map(|(form, comparison)| {
+            Some(Test::Compare(comparison).on(scan.viewer.model, value.clone(), end(form)?))
+        });
         ends.collect::<Result<Vec<_>, _>>().map(Expr::and)
     };
     let positive = match form {
-        Form::Equal | Form::NotEqual => Test::Equal.on(value, argument)?,
-        Form::In | Form::NotIn => Test::OneOf.on(value, argument)?,
+        Form::Equal | Form::NotEqual => Test::Equal.on(scan.viewer.model, value, argument)?,
+        Form::In | Form::NotIn => Test::OneOf.on(scan.viewer.model, value, argument)?,
         Form::To if end(Form::From).is_some() => return Ok(None),
         Form::NotTo if end(Form::NotFrom).is_some() => return Ok(None),
         Form::From | Form::To => range(Form::From, Form::To)?,

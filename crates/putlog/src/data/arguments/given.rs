@@ -73,8 +73,8 @@ impl<'a> Given<'a> {
             .get(Parameter::Resource)
             .ok_or_else(|| Error::invalid("`resource` is required.").hint(hint))?
             .text()?;
-        let usable = || viewer.model.listed().filter(|resource| is_usable(resource));
-        let named = |name: &str| viewer.model.listed().find(|resource| resource.name == name && is_usable(resource));
+        let usable = || viewer.model.resources.iter().filter(|resource| is_usable(resource));
+        let named = |name: &str| usable().find(|resource| resource.name == name);
         named(&name.trim().to_lowercase())
             .ok_or_else(|| Error::unknown("`resource`", &name, usable().map(|resource| &resource.name)))
     }

@@ -77,7 +77,7 @@ fn found_in<'a>(scan: Scan<'a>, field: Field, pattern: &Pattern, ids: &mut Ids) 
                 return Ok(find(value, pattern.clone()));
             }
             let term = Argument { name: "search", value: &Value::from(&*pattern.text) };
-            return Ok(Test::Equal.on(value, term).unwrap_or(Expr::FALSE));
+            return Ok(Test::Equal.on(scan.viewer.model, value, term).unwrap_or(Expr::FALSE));
         }
     };
     let mut in_label = |route: Route<'a>| {

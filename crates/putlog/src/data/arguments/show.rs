@@ -46,8 +46,8 @@ fn by_own_arguments<'a>(scan: Scan<'a>, tool: &Tool, given: &Given<'_>) -> Resul
     let (mut keys, mut lookups) = (Vec::new(), Vec::new());
     for (parameter, argument) in given.iter() {
         match parameter {
-            Parameter::Key(at) => keys.push(Test::Equal.on(scan.column(at)?, argument)?),
-            Parameter::Lookup(at) => lookups.push(Test::Equal.on(scan.column(at)?, argument)?),
+            Parameter::Key(at) => keys.push(Test::Equal.on(scan.viewer.model, scan.column(at)?, argument)?),
+            Parameter::Lookup(at) => lookups.push(Test::Equal.on(scan.viewer.model, scan.column(at)?, argument)?),
             _ => {}
         }
     }
@@ -80,7 +80,7 @@ fn by_generic_id<'a>(scan: Scan<'a>, id: Argument<'_>, by: Option<Argument<'_>>)
     if let Some(by) = by {
         let lookups: Vec<_> = viewer.columns(resource, &resource.showing.lookups).collect();
         let names: Vec<&str> = lookups.iter().map(|column| column.name.as_str()).collect();
-        return Test::Equal.on(scan.read(lookups[by.choice(&names)?]), id);
+        return Test::Equal.on(scan.viewer.model, scan.read(lookups[by.choice(&names)?]), id);
     }
     let key: Vec<_> = viewer.columns(resource, &resource.key).collect();
     match key[..] {
@@ -88,7 +88,7 @@ fn by_generic_id<'a>(scan: Scan<'a>, id: Argument<'_>, by: Option<Argument<'_>>)
             return Err(Error::invalid("`by` is required for this resource.")
                 .hint("describe_resources names its lookup columns."));
         }
-        [only] if resource.key.len() == 1 => return Test::Equal.on(scan.read(only), id),
+        [only] if resource.key.len() == 1 => return Test::Equal.on(scan.viewer.model, scan.read(only), id),
         _ => {}
     }
     let names: Vec<&str> = key.iter().map(|column| column.name.as_str()).collect();
@@ -96,7 +96,7 @@ fn by_generic_id<'a>(scan: Scan<'a>, id: Argument<'_>, by: Option<Argument<'_>>)
     let part = |column: &Readable<'a>| {
         let value =
             members.get(&column.name).ok_or_else(|| id.must_be(&format!("an object with {}", names.join(", "))))?;
-        Test::Equal.on(scan.read(*column), Argument { name: &column.name, value })
+        Test::Equal.on(scan.viewer.model, scan.read(*column), Argument { name: &column.name, value })
     };
     key.iter().map(part).collect::<Result<Vec<_>, _>>().map(Expr::and)
 }

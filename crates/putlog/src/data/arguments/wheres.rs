@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     data::{
-        query::{Expr, Scan, TextWindow, Traversal, Traversals},
+        query::{Equality, Expr, Scan, TextWindow, Traversal, Traversals},
         resource::{ColumnId, Field, Readable},
         tree::{Ids, SourceId},
         value::Kind,
@@ -92,11 +92,16 @@ impl<'a> Wheres<'a> {
         })?;
         let path = self.traversals.follow(scan, &routes, ids);
         let end = path.last().map_or(scan, |last| last.target);
-        let condition =
-            operand(column, op, value).and_then(|value| test.on(end.read_for(link, column), value)).map_err(
-                |error| Error { message: format!("In `where`, {}", error.message), hint: hint.or(error.hint), ..error },
-            )?;
+        let condition = operand(column, op, value)
+            .and_then(|value| test.on(scan.viewer.model, end.read_for(link, column), value))
+            .map_err(|error| Error {
+                message: format!("In `where`, {}", error.message),
+                hint: hint.or(error.hint),
+                ..error
+            })?;
         let equates = matches!(test, Test::Equal | Test::OneOf).then_some((end.id, column.id));
+        let text = value.value.as_str().filter(|_| equates.is_some() && !is_negated && column.kind == Kind::Text);
+        filtered.equalities.extend(text.map(|text| Equality { resource: end.resource, column, text: text.to_owned() }));
         // A short value equals no long one, whatever that holds.
         let is_short = equates.is_some() && value.value.to_string().len() as u64 <= TextWindow::LIST.chars;
         filtered.searched.extend((!is_short).then_some((end.resource, column)));

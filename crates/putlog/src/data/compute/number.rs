@@ -22,12 +22,17 @@ pub(super) fn evaluate(function: NumberFunction, arithmetic: Arithmetic, argumen
             Some(Ok(Cell::Text(places.map_or(number.clone(), |places| round(&number, places)).to_plain_string())))
         }
         // As in PostgreSQL, the digits past the fifteenth are noise.
-        (ToDecimal, _) => Some(format!("{:.14e}", float(first)?).parse().map_err(|_| OUT_OF_RANGE).and_then(|it| cell(&it))),
+        (ToDecimal, _) => {
+            Some(format!("{:.14e}", float(first)?).parse().map_err(|_| OUT_OF_RANGE).and_then(|it| cell(&it)))
+        }
         (_, Arithmetic::Float) => of_floats(function, float(first)?, second.map_or(Some(0.0), float)?),
         _ => {
             let result = second.and_then(|second| quickly(function, first, second)).map(Ok);
-            let result = result.or_else(|| of_decimals(function, exact(first)?, second.map_or(Some(0.into()), exact)?))?;
-            Some(result.and_then(|it| if arithmetic == Arithmetic::Integer && it.integer().is_none() { Err(OUT_OF_RANGE) } else { Ok(it) }))
+            let result =
+                result.or_else(|| of_decimals(function, exact(first)?, second.map_or(Some(0.into()), exact)?))?;
+            Some(result.and_then(|it| {
+                if arithmetic == Arithmetic::Integer && it.integer().is_none() { Err(OUT_OF_RANGE) } else { Ok(it) }
+            }))
         }
     }
 }
@@ -85,7 +90,9 @@ fn round(number: &BigDecimal, places: i64) -> BigDecimal {
 fn millionths(cell: &Cell) -> Option<i128> {
     match *cell {
         Cell::Integer(number) => Some(i128::from(number) * 1_000_000),
-        Cell::Float(number) if number.abs() < 1e9 && (number * 1e6).round() / 1e6 == number => Some((number * 1e6).round() as i128),
+        Cell::Float(number) if number.abs() < 1e9 && (number * 1e6).round() / 1e6 == number => {
+            Some((number * 1e6).round() as i128)
+        }
         _ => None,
     }
 }
@@ -108,7 +115,9 @@ fn quickly(function: NumberFunction, a: &Cell, b: &Cell) -> Option<Cell> {
 pub(crate) fn exact(cell: &Cell) -> Option<BigDecimal> {
     match cell {
         Cell::Integer(number) => Some((*number).into()),
-        Cell::Float(_) | Cell::Text(_) => Some(cell.text()).filter(|text| text.len() < 2_000 && !text.contains(['e', 'E', '_']))?.parse().ok(),
+        Cell::Float(_) | Cell::Text(_) => {
+            Some(cell.text()).filter(|text| text.len() < 2_000 && !text.contains(['e', 'E', '_']))?.parse().ok()
+        }
         _ => None,
     }
 }

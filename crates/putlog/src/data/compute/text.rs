@@ -16,7 +16,8 @@ const LONGEST_LIKE: usize = 1_000;
 
 pub(super) fn evaluate(function: TextFunction, arguments: &[Cell]) -> Outcome {
     use TextFunction::*;
-    let argument = |place: usize| arguments[place].as_str().map_or_else(|| Cow::Owned(arguments[place].text()), Cow::Borrowed);
+    let argument =
+        |place: usize| arguments[place].as_str().map_or_else(|| Cow::Owned(arguments[place].text()), Cow::Borrowed);
     let (text, truth) = (argument(0), |holds: bool| Cell::Integer(holds.into()));
     Some(Ok(match function {
         Concat | Replace if longest_result(function, arguments) > LONGEST_TEXT => return Some(Err(TOO_LONG)),
@@ -27,23 +28,34 @@ pub(super) fn evaluate(function: TextFunction, arguments: &[Cell]) -> Outcome {
         Upper => Cell::Text(text.chars().map(upper).collect()),
         TrimStart | TrimEnd => {
             let letters: Vec<char> = argument(1).chars().collect();
-            (if function == TrimStart { text.trim_start_matches(&letters[..]) } else { text.trim_end_matches(&letters[..]) }).into()
+            (if function == TrimStart {
+                text.trim_start_matches(&letters[..])
+            } else {
+                text.trim_end_matches(&letters[..])
+            })
+            .into()
         }
         Position => Cell::count_of(text.find(&*argument(1)).map_or(0, |at| text[..at].chars().count() as u64 + 1)),
         SplitPart => text.split(&*argument(1)).nth(arguments[2].count() as usize - 1).unwrap_or_default().into(),
         Like | Ilike if argument(1).len() > LONGEST_LIKE => return Some(Err("a pattern of LIKE is too long")),
         Like => truth(like(&text, &argument(1))),
         Ilike => truth(like(&fold_case(&text), &fold_case(&argument(1)))),
-        Regex | RegexInAnyCase => return Some(with_regex(&argument(1), function == Regex, |it| truth(it.is_match(&text)))),
+        Regex | RegexInAnyCase => {
+            return Some(with_regex(&argument(1), function == Regex, |it| truth(it.is_match(&text))));
+        }
         RegexGroup => {
-            let group = |regex: &regex::Regex| Some(regex.captures(&text)?.get(arguments[2].count() as usize)?.as_str().into());
+            let group =
+                |regex: &regex::Regex| Some(regex.captures(&text)?.get(arguments[2].count() as usize)?.as_str().into());
             return Some(with_regex(&argument(1), true, |regex| group(regex).unwrap_or_default()));
         }
         JsonMember => match &arguments[1] {
-            Cell::Integer(place) => serde_json::from_str::<Vec<&RawValue>>(&text).ok()?.get(*place as usize)?.get().into(),
+            Cell::Integer(place) => {
+                serde_json::from_str::<Vec<&RawValue>>(&text).ok()?.get(*place as usize)?.get().into()
+            }
             _ => serde_json::from_str::<HashMap<String, &RawValue>>(&text).ok()?.get(&*argument(1))?.get().into(),
         },
-        JsonText => serde_json::from_str::<Option<String>>(&text).map_or(Cell::Text(text.into()), |it| it.map_or(Cell::Null, Cell::Text)),
+        JsonText => serde_json::from_str::<Option<String>>(&text)
+            .map_or(Cell::Text(text.into()), |it| it.map_or(Cell::Null, Cell::Text)),
         InNetwork | InsideNetwork => {
             let ((address, bits), (network, network_bits)) = (network(&text)?, network(&argument(1))?);
             let is_narrower = bits > network_bits || (function == InNetwork && bits == network_bits);
@@ -101,7 +113,11 @@ fn with_regex(pattern: &str, heeds_case: bool, use_it: impl FnOnce(&Regex) -> Ce
         if let Some((regex, _)) = compiled.iter().find(|(regex, own)| regex.as_str() == pattern && *own == heeds_case) {
             return Ok(use_it(regex));
         }
-        let built = RegexBuilder::new(pattern).case_insensitive(!heeds_case).dot_matches_new_line(true).size_limit(1 << 20).build();
+        let built = RegexBuilder::new(pattern)
+            .case_insensitive(!heeds_case)
+            .dot_matches_new_line(true)
+            .size_limit(1 << 20)
+            .build();
         compiled.insert(0, (built.map_err(|_| "a regular expression is wrong or too large")?, heeds_case));
         compiled.truncate(8);
         Ok(use_it(&compiled[0].0))

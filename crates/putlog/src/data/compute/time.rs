@@ -30,7 +30,8 @@ pub(super) fn evaluate(function: TimeFunction, arguments: &[Cell]) -> Outcome {
         AddMonths => Span::new().try_months(whole()?).and_then(|months| at.checked_add(months)),
         AddDays => Span::new().try_days(whole()?).and_then(|days| at.checked_add(days)),
         AddSeconds => {
-            let micros = (exact(&arguments[1])? * BigDecimal::from(1_000_000)).with_scale_round(0, RoundingMode::HalfUp);
+            let micros =
+                (exact(&arguments[1])? * BigDecimal::from(1_000_000)).with_scale_round(0, RoundingMode::HalfUp);
             at.checked_add(SignedDuration::from_micros(micros.to_i64().unwrap_or(i64::MAX)))
         }
         ToZone => {
@@ -64,7 +65,10 @@ fn parse(text: &str) -> Option<DateTime> {
     let mut numbers = text.split(['-', ' ', 'T', ':']).map(|digits| digits.parse::<i16>().unwrap_or(-1));
     let (year, mut next) = (numbers.next()?, || numbers.next().unwrap_or(0) as i8);
     let micros = (format!("0.{fraction}").parse::<f64>().ok()? * 1e6).round() as i64;
-    DateTime::new(year, next(), next(), next(), next(), next(), 0).ok()?.checked_add(SignedDuration::from_micros(micros)).ok()
+    DateTime::new(year, next(), next(), next(), next(), next(), 0)
+        .ok()?
+        .checked_add(SignedDuration::from_micros(micros))
+        .ok()
 }
 
 fn seconds(duration: SignedDuration) -> Cell {

@@ -59,27 +59,36 @@ impl<'a> Reader<'a> {
     pub fn to_text(&mut self, term: Term<'a>, user: &str) -> Result<Expr<'a>, Error> {
         let spell = |function: NumberFunction, arguments: Vec<Expr<'a>>| Expr::builtin(function, arguments, Kind::Text);
         Ok(match (term.kind().clone(), &term.shade) {
-            (_, Shade::Interval { .. }) => return Err(term.unsuited(user, "Take a part of it, as in extract(day from value).")),
-            (_, Shade::Rounded) => return Err(refuse("A quotient has no exact text", "Round it first, as in round(value, 2).")),
+            (_, Shade::Interval { .. }) => {
+                return Err(term.unsuited(user, "Take a part of it, as in extract(day from value)."));
+            }
+            (_, Shade::Rounded) => {
+                return Err(refuse("A quotient has no exact text", "Round it first, as in round(value, 2)."));
+            }
             (Kind::Text, _) => term.expr(),
             (Kind::Enum(_) | Kind::Json | Kind::Array(_) | Kind::Other { .. }, _) => term.value.redacted_text(),
             (Kind::Integer { .. } | Kind::Uuid, _) => term.expr().into_text(),
             (Kind::Date, _) => term.expr().comparable().into_text(),
-            (Kind::Decimal { scale }, _) => {
-                spell(NumberFunction::DecimalText, [term.expr()].into_iter().chain(scale.map(|it| Expr::integer(it.into()))).collect())
-            }
+            (Kind::Decimal { scale }, _) => spell(
+                NumberFunction::DecimalText,
+                [term.expr()].into_iter().chain(scale.map(|it| Expr::integer(it.into()))).collect(),
+            ),
             (Kind::Float { .. }, _) => spell(NumberFunction::FloatText, vec![term.expr()]),
             (Kind::Boolean, _) => {
                 let holds = truth(term, user)?;
                 Expr::case([(holds.clone(), string("true")), (holds.not(), string("false"))], Expr::null(Kind::Text))
             }
-            (Kind::Time, _) => slice(self.timestamp_text(self.on_first_day(term.expr())), Expr::integer(11), Expr::integer(15)),
+            (Kind::Time, _) => {
+                slice(self.timestamp_text(self.on_first_day(term.expr())), Expr::integer(11), Expr::integer(15))
+            }
             (Kind::Timestamp { zoned: true }, _) if self.viewer.model.time_zone.is_some() => {
                 return Err(term.unsuited(user, "Write to_char(value, 'YYYY-MM-DD HH24:MI:SS')."));
             }
-            (Kind::Timestamp { zoned }, _) => {
-                Expr::builtin(TextFunction::Concat, [self.timestamp_text(term.expr()), string(if zoned { "+00" } else { "" })], Kind::Text)
-            }
+            (Kind::Timestamp { zoned }, _) => Expr::builtin(
+                TextFunction::Concat,
+                [self.timestamp_text(term.expr()), string(if zoned { "+00" } else { "" })],
+                Kind::Text,
+            ),
             (Kind::Binary | Kind::BinaryKey, _) => return Err(term.unsuited(user, "Select it as it is.")),
         })
     }
@@ -99,7 +108,10 @@ impl<'a> Reader<'a> {
         Ok(match kind {
             _ if kind.is_number() => numbers::literal(&text)?,
             Kind::Boolean => to_boolean(string(&text).into(), "")?.folded()?,
-            Kind::Date => Expr::value(Cell::Text(Moment::read(argument).map(|_| text.trim()[..10].to_owned())?), Kind::Date).into(),
+            Kind::Date => {
+                Expr::value(Cell::Text(Moment::read(argument).map(|_| text.trim()[..10].to_owned())?), Kind::Date)
+                    .into()
+            }
             Kind::Timestamp { zoned } => {
                 let moment = Moment::read(argument)?;
                 let written = Expr::value(Cell::Text(moment.canonical()), kind.clone());
@@ -134,7 +146,11 @@ impl<'a> Reader<'a> {
             (Kind::Enum(_) | Kind::Other { .. }, Kind::Text) => self.to_text(term, user),
             (own, _) if own.matches(&kind) => Ok(term.expr()),
             _ => Err(refuse(
-                format!("{user} mixes values of type {} and {}", Term::from(Expr::null(kind.clone())).type_name(), term.type_name()),
+                format!(
+                    "{user} mixes values of type {} and {}",
+                    Term::from(Expr::null(kind.clone())).type_name(),
+                    term.type_name()
+                ),
                 "Cast one of them, as in value::text.",
             )),
         };
@@ -173,7 +189,11 @@ fn to_boolean<'a>(term: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
         Kind::Text => {
             let word = Expr::builtin(TextFunction::Lower, [trimmed(term.expr())], Kind::Text);
             let (yes, no) = (r"^(?:t|tr|tru|true|y|ye|yes|on|1)\z", r"^(?:f|fa|fal|fals|false|n|no|of|off|0)\z");
-            Expr::case([(matches(word.clone(), yes), Expr::TRUE), (matches(word, no), Expr::FALSE)], Expr::null(Kind::Boolean)).into()
+            Expr::case(
+                [(matches(word.clone(), yes), Expr::TRUE), (matches(word, no), Expr::FALSE)],
+                Expr::null(Kind::Boolean),
+            )
+            .into()
         }
         _ if term.is_whole() => term.filled().compare(Comparison::Equal, Expr::integer(0)).not().into(),
         _ => return Err(term.unsuited(user, "Compare it with something, as in value <> 0.")),
@@ -182,7 +202,11 @@ fn to_boolean<'a>(term: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
 
 fn to_number<'a>(term: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
     const NUMBER: &str = r"^\s*[-+]?(?:[0-9]{1,35}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:[eE][-+]?0?[0-9])?\s*\z";
-    if *term.kind() == Kind::Text && !term.is_untyped() { Ok(parsed(term.expr(), NUMBER, DECIMAL).into()) } else { numbers::number(term, user) }
+    if *term.kind() == Kind::Text && !term.is_untyped() {
+        Ok(parsed(term.expr(), NUMBER, DECIMAL).into())
+    } else {
+        numbers::number(term, user)
+    }
 }
 
 /// The number in a text that matches `pattern`.
@@ -194,7 +218,11 @@ fn to_integer<'a>(term: Term<'a>, most: i64, user: &str) -> Result<Term<'a>, Err
     let whole = match term.kind() {
         Kind::Boolean => {
             let holds = truth(term, user)?;
-            return Ok(Expr::case([(holds.clone(), Expr::integer(1)), (holds.not(), Expr::integer(0))], Expr::null(Kind::INTEGER)).into());
+            return Ok(Expr::case(
+                [(holds.clone(), Expr::integer(1)), (holds.not(), Expr::integer(0))],
+                Expr::null(Kind::INTEGER),
+            )
+            .into());
         }
         Kind::Text => parsed(term.expr(), r"^\s*[-+]?[0-9]{1,30}\s*\z", Kind::Decimal { scale: Some(0) }),
         _ if term.is_whole() => term.filled(),

@@ -32,7 +32,8 @@ impl<'a> Reader<'a> {
             };
             let places = 0..choices.names.len();
             let edge = places.clone().position(|place| choices.stored(place) == edge);
-            let within: Vec<Cell> = places.filter(|place| comparison.holds(Some(*place).cmp(&edge))).map(|it| choices.stored(it)).collect();
+            let within: Vec<Cell> =
+                places.filter(|place| comparison.holds(Some(*place).cmp(&edge))).map(|it| choices.stored(it)).collect();
             let has_value = left.clone().expr().is_not_null();
             return Ok(if within.is_empty() { Expr::FALSE.masked(has_value) } else { left.expr().is_one_of(within) });
         }
@@ -81,13 +82,21 @@ impl<'a> Reader<'a> {
         }
         for term in &mut terms {
             *term = self.read_as(term.clone(), &kind)?.folded()?;
-            if kind == Kind::Date && let Some(date) = self.as_date(term)? {
+            if kind == Kind::Date
+                && let Some(date) = self.as_date(term)?
+            {
                 *term = date.into();
             }
         }
-        let is_alike = |term: &Term<'a>| *term.kind() == kind || (term.kind().matches(&kind) && !matches!(kind, Kind::Enum(_) | Kind::Timestamp { .. }));
+        let is_alike = |term: &Term<'a>| {
+            *term.kind() == kind
+                || (term.kind().matches(&kind) && !matches!(kind, Kind::Enum(_) | Kind::Timestamp { .. }))
+        };
         if terms.iter().all(is_alike) {
-            return terms.into_iter().map(|term| if kind == Kind::Boolean { truth(term, user) } else { Ok(stored(term)) }).collect();
+            return terms
+                .into_iter()
+                .map(|term| if kind == Kind::Boolean { truth(term, user) } else { Ok(stored(term)) })
+                .collect();
         }
         self.unify(terms, user)?.0.into_iter().map(|expr| Term::from(expr).folded().map(Term::expr)).collect()
     }
@@ -108,9 +117,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the values are those of some row of a select.
-    pub fn is_among(&mut self, values: Vec<Term<'a>>, rows: Select<'a>, columns: Vec<Term<'a>>) -> Result<Expr<'a>, Error> {
+    pub fn is_among(
+        &mut self,
+        values: Vec<Term<'a>>,
+        rows: Select<'a>,
+        columns: Vec<Term<'a>>,
+    ) -> Result<Expr<'a>, Error> {
         if values.len() != columns.len() {
-            return Err(refuse(format!("The subquery has {} columns, for {}", columns.len(), values.len()), "Select as many as are compared."));
+            return Err(refuse(
+                format!("The subquery has {} columns, for {}", columns.len(), values.len()),
+                "Select as many as are compared.",
+            ));
         }
         let (mut own, mut outputs) = (Vec::new(), Vec::new());
         for (value, column) in values.into_iter().zip(columns) {
@@ -123,7 +140,13 @@ impl<'a> Reader<'a> {
 
     /// Whether a comparison holds with some row of a select, which takes a look at the least and the greatest alone.
     /// `None` stands for `<>`.
-    pub fn holds_for_any(&mut self, value: Term<'a>, comparison: Option<Comparison>, rows: Select<'a>, column: Term<'a>) -> Result<Expr<'a>, Error> {
+    pub fn holds_for_any(
+        &mut self,
+        value: Term<'a>,
+        comparison: Option<Comparison>,
+        rows: Select<'a>,
+        column: Term<'a>,
+    ) -> Result<Expr<'a>, Error> {
         let mut sides = self.alike(vec![value, column], true)?;
         let (column, value) = (sides.swap_remove(1).comparable(), sides.swap_remove(0));
         if !column.kind.is_number() && !column.kind.is_dated() && !matches!(column.kind, Kind::Text | Kind::Time) {
@@ -144,7 +167,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn is_in_array(&mut self, value: Term<'a>, array: Term<'a>) -> Result<Expr<'a>, Error> {
-        let Kind::Array(element) = array.kind() else { return Err(array.unsuited("ANY", "Give it an array, a list or a subquery.")) };
+        let Kind::Array(element) = array.kind() else {
+            return Err(array.unsuited("ANY", "Give it an array, a list or a subquery."));
+        };
         let value = self.alike(vec![Expr::null((**element).clone()).into(), value], false)?.swap_remove(1);
         Ok(Expr::condition(Function::Builtin(TextFunction::InArray.into()), [value, array.expr()]))
     }

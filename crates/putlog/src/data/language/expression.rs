@@ -43,8 +43,13 @@ impl<'a> Reader<'a> {
     pub fn row_condition(&mut self, sql: &Sql, user: &str) -> Result<Expr<'a>, Error> {
         let condition = self.condition(sql, user)?;
         let refusal = match () {
-            () if condition.has(&is_window) => Err(refuse(format!("{user} can't hold a window function"), "Select it in a subquery, and filter outside.")),
-            () if condition.has(&is_aggregate) => Err(refuse(format!("{user} can't hold an aggregate"), "Filter groups with HAVING.")),
+            () if condition.has(&is_window) => Err(refuse(
+                format!("{user} can't hold a window function"),
+                "Select it in a subquery, and filter outside.",
+            )),
+            () if condition.has(&is_aggregate) => {
+                Err(refuse(format!("{user} can't hold an aggregate"), "Filter groups with HAVING."))
+            }
             () => Ok(condition),
         };
         self.at(sql, refusal)
@@ -56,7 +61,9 @@ impl<'a> Reader<'a> {
             Sql::CompoundIdentifier(path) => return self.name(path),
             Sql::Nested(inner) => return self.term(inner),
             Sql::Value(value) => return literal(&value.value),
-            Sql::TypedString(ast::TypedString { data_type, value, uses_odbc_syntax: false }) => return self.cast(literal(&value.value)?, data_type),
+            Sql::TypedString(ast::TypedString { data_type, value, uses_odbc_syntax: false }) => {
+                return self.cast(literal(&value.value)?, data_type);
+            }
             Sql::Cast { kind: _, expr, data_type, format: None } => return self.cast_of(expr, data_type),
             Sql::Interval(interval) => return self.interval(interval),
             Sql::Function(call) => return self.call(call),
@@ -79,23 +86,32 @@ impl<'a> Reader<'a> {
             }
             Sql::Between { expr, negated, low, high } => {
                 let (value, low, high) = (self.term(expr)?, self.term(low)?, self.term(high)?);
-                Expr::and([self.compare(value.clone(), Comparison::AtLeast, low)?, self.compare(value, Comparison::AtMost, high)?]).not_if(*negated)
+                Expr::and([
+                    self.compare(value.clone(), Comparison::AtLeast, low)?,
+                    self.compare(value, Comparison::AtMost, high)?,
+                ])
+                .not_if(*negated)
             }
             Sql::In { expr, target, negated, global: false } => self.is_in(expr, target)?.not_if(*negated),
             Sql::AnyOp { left, compare_op, right, is_some: _ } => self.quantified(left, compare_op, right, false)?,
             Sql::AllOp { left, compare_op, right } => self.quantified(left, compare_op, right, true)?,
-            Sql::Like { negated, any, expr, pattern, escape_char } | Sql::ILike { negated, any, expr, pattern, escape_char } => {
+            Sql::Like { negated, any, expr, pattern, escape_char }
+            | Sql::ILike { negated, any, expr, pattern, escape_char } => {
                 forbid(*any, "LIKE ANY", "Join the patterns with OR.")?;
                 let function = if matches!(sql, Sql::Like { .. }) { TextFunction::Like } else { TextFunction::Ilike };
-                let escape = escape_char.as_ref().map(|escape| self.term(escape)?.constant_text("ESCAPE")).transpose()?;
+                let escape =
+                    escape_char.as_ref().map(|escape| self.term(escape)?.constant_text("ESCAPE")).transpose()?;
                 let (value, pattern) = (self.term(expr)?, self.term(pattern)?);
                 self.like(value, function, pattern, escape)?.not_if(*negated)
             }
-            Sql::Case { operand, conditions, else_result, .. } => return self.case(operand.as_deref(), conditions, else_result.as_deref()),
+            Sql::Case { operand, conditions, else_result, .. } => {
+                return self.case(operand.as_deref(), conditions, else_result.as_deref());
+            }
             Sql::Exists { subquery, negated } => {
                 let (rows, columns) = self.subquery(subquery)?;
                 // An aggregate gives a row even where there is none.
-                let outputs = columns.into_iter().map(Term::expr).filter(|output| output.has(&is_aggregate)).take(1).collect();
+                let outputs =
+                    columns.into_iter().map(Term::expr).filter(|output| output.has(&is_aggregate)).take(1).collect();
                 Expr::subquery(Subquery::Exists, rows.with_outputs(outputs), Kind::Boolean).not_if(*negated)
             }
             Sql::Subquery(query) => return self.scalar(query),
@@ -106,7 +122,8 @@ impl<'a> Reader<'a> {
     fn cast_of(&mut self, sql: &Sql, to: &ast::DataType) -> Result<Term<'a>, Error> {
         let inner = if let Sql::Nested(inner) = sql { inner } else { sql };
         // `(n || ' days')::interval` is a common way to write `n * interval '1 day'`.
-        if let (ast::DataType::Interval { .. }, Sql::BinaryOp { left, op: Operator::StringConcat, right }) = (to, inner) {
+        if let (ast::DataType::Interval { .. }, Sql::BinaryOp { left, op: Operator::StringConcat, right }) = (to, inner)
+        {
             let (count, unit) = (self.term(left)?, self.term(right)?.constant_text("The unit of an interval")?);
             let unit = intervals::interval(string(&format!("1 {unit}")).into(), "")?;
             return intervals::scale(unit, NumberFunction::Multiply, count, "An interval");
@@ -118,17 +135,32 @@ impl<'a> Reader<'a> {
     fn interval(&mut self, sql: &ast::Interval) -> Result<Term<'a>, Error> {
         let ast::Interval { value, leading_field, leading_precision, last_field, fractional_seconds_precision } = sql;
         let has_more = leading_precision.is_some() || last_field.is_some() || fractional_seconds_precision.is_some();
-        forbid(has_more, "An interval with a precision or a range of units", "Write one such as interval '1 day 12:30:00'.")?;
+        forbid(
+            has_more,
+            "An interval with a precision or a range of units",
+            "Write one such as interval '1 day 12:30:00'.",
+        )?;
         let amount = self.term(value)?.constant().map(|amount| amount.text());
-        let amount = amount.ok_or_else(|| refuse("INTERVAL takes a constant", "Multiply, as in n * interval '1 day'."))?;
-        forbid(leading_field.is_some() && amount.trim().parse::<i64>().is_err(), "This amount before a unit", "Write one such as interval '1.5 days'.")?;
-        intervals::interval(string(&leading_field.iter().fold(amount, |amount, unit| format!("{amount} {unit}"))).into(), "")
+        let amount =
+            amount.ok_or_else(|| refuse("INTERVAL takes a constant", "Multiply, as in n * interval '1 day'."))?;
+        forbid(
+            leading_field.is_some() && amount.trim().parse::<i64>().is_err(),
+            "This amount before a unit",
+            "Write one such as interval '1.5 days'.",
+        )?;
+        intervals::interval(
+            string(&leading_field.iter().fold(amount, |amount, unit| format!("{amount} {unit}"))).into(),
+            "",
+        )
     }
 
     fn operator(&mut self, whole: &Sql, left: &Sql, operator: &Operator, right: &Sql) -> Result<Term<'a>, Error> {
         let user = &operator.to_string();
         if matches!(operator, Operator::And | Operator::Or) {
-            let parts = chain(whole, operator).into_iter().map(|part| self.condition(part, user)).collect::<Result<Vec<_>, _>>()?;
+            let parts = chain(whole, operator)
+                .into_iter()
+                .map(|part| self.condition(part, user))
+                .collect::<Result<Vec<_>, _>>()?;
             return Ok((if *operator == Operator::And { Expr::and(parts) } else { Expr::or(parts) }).into());
         }
         if *operator == Operator::StringConcat {
@@ -155,24 +187,37 @@ impl<'a> Reader<'a> {
             Divide => return self.arithmetic(left, NumberFunction::Divide, right, user),
             Modulo => return arithmetic(NumberFunction::Modulo, left, right, user),
             PGExp => return self.function("power", vec![left, right]),
-            PGRegexMatch | PGRegexNotMatch => self.regex(left, TextFunction::Regex, &right)?.not_if(*operator == PGRegexNotMatch),
-            PGRegexIMatch | PGRegexNotIMatch => self.regex(left, TextFunction::RegexInAnyCase, &right)?.not_if(*operator == PGRegexNotIMatch),
+            PGRegexMatch | PGRegexNotMatch => {
+                self.regex(left, TextFunction::Regex, &right)?.not_if(*operator == PGRegexNotMatch)
+            }
+            PGRegexIMatch | PGRegexNotIMatch => {
+                self.regex(left, TextFunction::RegexInAnyCase, &right)?.not_if(*operator == PGRegexNotIMatch)
+            }
             Arrow => return self.member(left, &right),
             LongArrow => Expr::builtin(TextFunction::JsonText, [self.member(left, &right)?.expr()], Kind::Text),
-            PGBitwiseShiftLeft | PGBitwiseShiftRight | Custom(_) if ["<<", ">>", "<<=", ">>="].contains(&user.as_str()) => {
+            PGBitwiseShiftLeft | PGBitwiseShiftRight | Custom(_)
+                if ["<<", ">>", "<<=", ">>="].contains(&user.as_str()) =>
+            {
                 let function = if user.ends_with('=') { TextFunction::InNetwork } else { TextFunction::InsideNetwork };
                 let mut addresses = [self.text(left, user)?, self.text(right, user)?];
                 addresses.rotate_left(usize::from(user.starts_with('>')));
                 Expr::builtin(function, addresses, Kind::Boolean)
             }
             _ => {
-                let hint = "The operators are + - * / % ^ = <> < <= > >= || ~ ~* -> ->> and, for addresses, << <<= >> >>=.";
+                let hint =
+                    "The operators are + - * / % ^ = <> < <= > >= || ~ ~* -> ->> and, for addresses, << <<= >> >>=.";
                 return Err(refuse(format!("The operator {} is not supported", hints::shortened(user)), hint));
             }
         }))
     }
 
-    pub fn arithmetic(&mut self, left: Term<'a>, function: NumberFunction, right: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
+    pub fn arithmetic(
+        &mut self,
+        left: Term<'a>,
+        function: NumberFunction,
+        right: Term<'a>,
+        user: &str,
+    ) -> Result<Term<'a>, Error> {
         let is_of_time = |term: &Term<'a>| term.is_interval() || term.kind().is_dated() || *term.kind() == Kind::Time;
         match function {
             NumberFunction::Add | NumberFunction::Subtract if is_of_time(&left) || is_of_time(&right) => {
@@ -184,12 +229,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn case(&mut self, operand: Option<&Sql>, arms: &[ast::CaseWhen], otherwise: Option<&Sql>) -> Result<Term<'a>, Error> {
+    fn case(
+        &mut self,
+        operand: Option<&Sql>,
+        arms: &[ast::CaseWhen],
+        otherwise: Option<&Sql>,
+    ) -> Result<Term<'a>, Error> {
         let (operand, mut conditions) = (operand.map(|operand| self.term(operand)).transpose()?, Vec::new());
         for ast::CaseWhen { condition, .. } in arms {
             conditions.push(match &operand {
                 None => self.condition(condition, "WHEN")?,
-                Some(operand) => self.term(condition).and_then(|value| self.compare(operand.clone(), Comparison::Equal, value))?,
+                Some(operand) => {
+                    self.term(condition).and_then(|value| self.compare(operand.clone(), Comparison::Equal, value))?
+                }
             });
         }
         let mut results = self.terms(arms.iter().map(|arm| &arm.result))?;
@@ -206,14 +258,20 @@ impl<'a> Reader<'a> {
                 let (rows, columns) = self.subquery(query)?;
                 self.is_among(values, rows, columns)
             }
-            InTarget::List(list) if let [value] = &values[..] && !list.is_empty() => {
+            InTarget::List(list)
+                if let [value] = &values[..]
+                    && !list.is_empty() =>
+            {
                 let list = self.terms(list)?;
                 self.is_one_of(value.clone(), list)
             }
             InTarget::List(list) if !list.is_empty() && list.iter().all(|other| row(other).len() == values.len()) => {
                 let mut equals = |other: &Sql| {
                     let pairs = values.iter().zip(self.terms(row(other))?);
-                    pairs.map(|(own, other)| self.compare(own.clone(), Comparison::Equal, other)).collect::<Result<Vec<_>, _>>().map(Expr::and)
+                    pairs
+                        .map(|(own, other)| self.compare(own.clone(), Comparison::Equal, other))
+                        .collect::<Result<Vec<_>, _>>()
+                        .map(Expr::and)
                 };
                 list.iter().map(&mut equals).collect::<Result<Vec<_>, _>>().map(Expr::or)
             }
@@ -225,10 +283,19 @@ impl<'a> Reader<'a> {
     fn quantified(&mut self, left: &Sql, operator: &Operator, right: &Sql, is_all: bool) -> Result<Expr<'a>, Error> {
         let value = self.term(left)?;
         if let Sql::Array(array) = right {
-            let each = self.terms(&array.elem)?.into_iter().map(|other| self.binary(value.clone(), operator, other).map(Term::expr));
-            return each.collect::<Result<Vec<_>, _>>().map(|each| if is_all { Expr::and(each) } else { Expr::or(each) });
+            let each = self
+                .terms(&array.elem)?
+                .into_iter()
+                .map(|other| self.binary(value.clone(), operator, other).map(Term::expr));
+            return each
+                .collect::<Result<Vec<_>, _>>()
+                .map(|each| if is_all { Expr::and(each) } else { Expr::or(each) });
         }
-        forbid(comparison(operator).is_none() && *operator != Operator::NotEq, "This operator before ANY or ALL", "Use EXISTS.")?;
+        forbid(
+            comparison(operator).is_none() && *operator != Operator::NotEq,
+            "This operator before ANY or ALL",
+            "Use EXISTS.",
+        )?;
         let comparison = match (comparison(operator), is_all) {
             (comparison, false) => comparison,
             (None, true) => Some(Comparison::Equal),
@@ -263,7 +330,9 @@ impl<'a> Reader<'a> {
         let (rows, mut term) = self.query(query)?.only_column()?;
         let has_one_row = rows.limit.is_some_and(|limit| limit <= 1) || rows.from.is_empty() || term.has(&is_aggregate);
         let form = if has_one_row { Subquery::Scalar } else { Subquery::Single };
-        term.rewrite(&mut |value| *value = Expr::subquery(form, rows.clone().with_outputs(vec![value.clone()]), value.kind.clone()));
+        term.rewrite(&mut |value| {
+            *value = Expr::subquery(form, rows.clone().with_outputs(vec![value.clone()]), value.kind.clone())
+        });
         Ok(term.moved())
     }
 }
@@ -280,7 +349,10 @@ fn literal<'a>(value: &Value) -> Result<Term<'a>, Error> {
         }
         Value::Boolean(holds) => Ok((if *holds { Expr::TRUE } else { Expr::FALSE }).into()),
         Value::Null => Ok(Term::shaded(Expr::null(Kind::Text), Shade::Untyped)),
-        _ => Err(refuse("This kind of value is not supported", "Write a number, a string in single quotes, TRUE, FALSE or NULL.")),
+        _ => Err(refuse(
+            "This kind of value is not supported",
+            "Write a number, a string in single quotes, TRUE, FALSE or NULL.",
+        )),
     }
 }
 
@@ -328,7 +400,8 @@ fn within_limits(mut term: Term<'_>) -> Result<Term<'_>, Error> {
         depth + 1
     }
     fn measure_select(select: &Select<'_>, nodes: &mut usize) -> usize {
-        let inner = select.from.iter().flat_map(|source| source.rows.selects()).map(|inner| measure_select(inner, nodes)).max();
+        let inner =
+            select.from.iter().flat_map(|source| source.rows.selects()).map(|inner| measure_select(inner, nodes)).max();
         select.exprs().map(|expr| measure(expr, nodes)).max().max(inner).unwrap_or(0) + 1
     }
     let (mut nodes, mut depth) = (0, 0);

@@ -26,24 +26,40 @@ pub(super) fn fold(expr: &mut Expr<'_>) -> Result<(), Fault> {
         Function::IsNotNull => truth(!first.is_null()),
         Function::And if !cells.iter().any(Cell::is_null) => truth(cells.iter().all(Cell::is_true)),
         Function::Or if !cells.iter().any(Cell::is_null) => truth(cells.iter().any(Cell::is_true)),
-        Function::And | Function::Or | Function::In | Function::IsNotTrue | Function::Greatest | Function::Least => return Ok(()),
+        Function::And | Function::Or | Function::In | Function::IsNotTrue | Function::Greatest | Function::Least => {
+            return Ok(());
+        }
         _ if cells.iter().any(Cell::is_null) => Cell::Null,
         Function::Not => truth(!first.is_true()),
-        Function::Compare(comparison) if let Some((a, b)) = exact(first).zip(exact(&cells[1])).filter(|_| of.is_number()) => {
+        Function::Compare(comparison)
+            if let Some((a, b)) = exact(first).zip(exact(&cells[1])).filter(|_| of.is_number()) =>
+        {
             truth(comparison.holds(a.cmp(&b)))
         }
-        Function::Compare(comparison) if of.is_dated() || *of == Kind::Text => truth(comparison.holds(first.text().cmp(&cells[1].text()))),
+        Function::Compare(comparison) if of.is_dated() || *of == Kind::Text => {
+            truth(comparison.holds(first.text().cmp(&cells[1].text())))
+        }
         Function::AsInteger => Cell::Integer(first.integer().ok_or(crate::data::compute::OUT_OF_RANGE)?),
         Function::Comparable | Function::Retyped => first.clone(),
         Function::Text if matches!(of, Kind::Text | Kind::Integer { .. } | Kind::Date) => Cell::Text(first.text()),
         Function::Length => Cell::count_of(first.text().chars().count() as u64),
-        Function::Slice => Cell::Text(first.text().chars().skip(cells[1].count() as usize).take(cells[2].count() as usize).collect()),
-        Function::StartOf(period) if let Some(moment) = Moment::stored(first) => Cell::Text(period.start(moment.at.date()).to_string()),
+        Function::Slice => {
+            Cell::Text(first.text().chars().skip(cells[1].count() as usize).take(cells[2].count() as usize).collect())
+        }
+        Function::StartOf(period) if let Some(moment) = Moment::stored(first) => {
+            Cell::Text(period.start(moment.at.date()).to_string())
+        }
         _ => return Ok(()),
     };
     *expr = match (cell, expr.kind.clone()) {
         (Cell::Null, kind) => Expr::null(kind),
-        (cell, Kind::Boolean) => if cell.is_true() { Expr::TRUE } else { Expr::FALSE },
+        (cell, Kind::Boolean) => {
+            if cell.is_true() {
+                Expr::TRUE
+            } else {
+                Expr::FALSE
+            }
+        }
         (cell, kind @ Kind::Decimal { .. }) => Expr::value(Cell::Text(cell.text()), kind),
         (cell, kind) => Expr::value(cell, kind),
     };

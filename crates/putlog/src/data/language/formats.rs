@@ -18,7 +18,8 @@ use crate::{
 
 /// Longer ones come before those that they start with.
 const CODES: [&str; 22] = [
-    "YYYY", "IYYY", "YY", "MONTH", "MON", "MM", "MI", "MS", "US", "DAY", "DDD", "DD", "DY", "D", "HH24", "HH12", "HH", "SS", "IW", "ID", "AM", "PM",
+    "YYYY", "IYYY", "YY", "MONTH", "MON", "MM", "MI", "MS", "US", "DAY", "DDD", "DD", "DY", "D", "HH24", "HH12", "HH",
+    "SS", "IW", "ID", "AM", "PM",
 ];
 const MONTHS: &str = "January February March April May June July August September October November December";
 const DAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
@@ -39,13 +40,17 @@ fn pieces(format: &str) -> Result<Vec<Piece<'_>>, Error> {
         let is_spelled = |code: &&&str| {
             let capitalized = code[..1].to_owned() + &code[1..].to_lowercase();
             let is_name = ["MONTH", "MON", "DAY", "DY"].contains(code);
-            after.starts_with(**code) || after.starts_with(&code.to_lowercase()) || (is_name && after.starts_with(&capitalized))
+            after.starts_with(**code)
+                || after.starts_with(&code.to_lowercase())
+                || (is_name && after.starts_with(&capitalized))
         };
         let code = CODES.iter().chain(&["Q"]).find(is_spelled).filter(|_| !starts(after, "SSSS"));
         let (piece, next) = match (code, rest.strip_prefix('"').and_then(|quoted| quoted.split_once('"'))) {
             (Some(code), _) => (Piece::Code(&after[..code.len()], is_bare), &after[code.len()..]),
             (_, Some((text, next))) if !text.contains('\\') => (Piece::Text(text), next),
-            _ if !first.is_ascii_alphabetic() && !matches!(first, '"' | '\\') => (Piece::Text(&rest[..first.len_utf8()]), &rest[first.len_utf8()..]),
+            _ if !first.is_ascii_alphabetic() && !matches!(first, '"' | '\\') => {
+                (Piece::Text(&rest[..first.len_utf8()]), &rest[first.len_utf8()..])
+            }
             _ => return Err(unsupported()),
         };
         pieces.push(piece);
@@ -55,7 +60,10 @@ fn pieces(format: &str) -> Result<Vec<Piece<'_>>, Error> {
 }
 
 fn unsupported() -> Error {
-    refuse("This format is not supported", format!("Use {}, Q and FM. Put other letters in double quotes.", CODES.join(", ")))
+    refuse(
+        "This format is not supported",
+        format!("Use {}, Q and FM. Put other letters in double quotes.", CODES.join(", ")),
+    )
 }
 
 /// `wall` is a timestamp.
@@ -133,7 +141,12 @@ pub(super) fn read<'a>(text: &Expr<'a>, format: &str) -> Result<Expr<'a>, Error>
             "MONTH" => "([a-zA-Z]{3,9})",
             "MON" => "([a-zA-Z]{3})",
             "AM" | "PM" => "([aApP])[mM]",
-            _ => return Err(refuse(format!("{code} can't be read from text"), "Use YYYY, YY, MM, Month, Mon, DD, HH24, HH12, MI, SS and AM.")),
+            _ => {
+                return Err(refuse(
+                    format!("{code} can't be read from text"),
+                    "Use YYYY, YY, MM, Month, Mon, DD, HH24, HH12, MI, SS and AM.",
+                ));
+            }
         };
         codes.push(code);
     }
@@ -141,9 +154,19 @@ pub(super) fn read<'a>(text: &Expr<'a>, format: &str) -> Result<Expr<'a>, Error>
         return Err(unsupported());
     }
     pattern += r"(?:[^0-9].*)?\z";
-    let found = |names: &[&str]| codes.iter().position(|code| names.contains(&code.as_str())).map(|at| group(text.clone(), &pattern, at as u64 + 1));
-    let number = |names: &[&str]| found(names).map(|digits| as_integer(Expr::builtin(NumberFunction::Parse, [digits], Kind::Decimal { scale: Some(0) })));
-    let is = |word: &Expr<'a>, wanted: &str| Expr::builtin(TextFunction::Lower, [word.clone()], Kind::Text).compare(Comparison::Equal, string(wanted));
+    let found = |names: &[&str]| {
+        codes
+            .iter()
+            .position(|code| names.contains(&code.as_str()))
+            .map(|at| group(text.clone(), &pattern, at as u64 + 1))
+    };
+    let number = |names: &[&str]| {
+        found(names)
+            .map(|digits| as_integer(Expr::builtin(NumberFunction::Parse, [digits], Kind::Decimal { scale: Some(0) })))
+    };
+    let is = |word: &Expr<'a>, wanted: &str| {
+        Expr::builtin(TextFunction::Lower, [word.clone()], Kind::Text).compare(Comparison::Equal, string(wanted))
+    };
     let month_named = |code: &str, letters: usize| {
         let (word, months) = (found(&[code])?, MONTHS.to_lowercase());
         let arm = |(name, place): (&str, u64)| (is(&word, &name[..letters.min(name.len())]), Expr::integer(place));
@@ -152,11 +175,15 @@ pub(super) fn read<'a>(text: &Expr<'a>, format: &str) -> Result<Expr<'a>, Error>
     // Two digits mean a year from 1970 to 2069.
     let year = number(&["YYYY"]).or_else(|| Some(by(Add, by(Modulo, by(Add, number(&["YY"])?, 30), 100), 1970)));
     let month = number(&["MM"]).or_else(|| month_named("MONTH", 9)).or_else(|| month_named("MON", 3));
-    let afternoon = found(&["AM", "PM"]).map(|half| Expr::case([(is(&half, "p"), Expr::integer(12))], Expr::integer(0)));
-    let hour_of_half = number(&["HH12", "HH"]).map(|hour| by(Modulo, hour.clone(), 12).masked(hour.compare(Comparison::AtMost, Expr::integer(12))));
+    let afternoon =
+        found(&["AM", "PM"]).map(|half| Expr::case([(is(&half, "p"), Expr::integer(12))], Expr::integer(0)));
+    let hour_of_half = number(&["HH12", "HH"])
+        .map(|hour| by(Modulo, hour.clone(), 12).masked(hour.compare(Comparison::AtMost, Expr::integer(12))));
     let hour = number(&["HH24"]).or_else(|| Some(reckon(Add, hour_of_half?, afternoon.unwrap_or(Expr::integer(0)))));
     let parts = [year, month, number(&["DD"]), hour, number(&["MI"]), number(&["SS"])];
-    Ok(from_parts(parts.into_iter().zip([1, 1, 1, 0, 0, 0]).map(|(part, usual)| part.unwrap_or(Expr::integer(usual))).collect()))
+    Ok(from_parts(
+        parts.into_iter().zip([1, 1, 1, 0, 0, 0]).map(|(part, usual)| part.unwrap_or(Expr::integer(usual))).collect(),
+    ))
 }
 
 /// The timestamp of a year, a month, a day and maybe a time, or null where there is none.

@@ -100,7 +100,13 @@ impl<'a> Reader<'a> {
     }
 
     /// `kept` is the side whose rows stay without a match.
-    fn join(&mut self, chain: &mut Chain<'a>, factor: &TableFactor, kept: Side, constraint: &JoinConstraint) -> Result<(), Error> {
+    fn join(
+        &mut self,
+        chain: &mut Chain<'a>,
+        factor: &TableFactor,
+        kept: Side,
+        constraint: &JoinConstraint,
+    ) -> Result<(), Error> {
         let item = self.item(factor);
         let mut item = self.at(factor, item)?;
         // The paths on the way to an association come before it.
@@ -109,12 +115,17 @@ impl<'a> Reader<'a> {
             self.merge(chain, None)?;
         }
         if matches!(kept, Side::Left | Side::Both) {
-            item.fields.iter_mut().chain(item.tables.iter_mut().flat_map(|table| &mut table.fields)).for_each(may_be_null);
+            item.fields
+                .iter_mut()
+                .chain(item.tables.iter_mut().flat_map(|table| &mut table.fields))
+                .for_each(may_be_null);
         }
         if matches!(kept, Side::Right | Side::Both) {
             self.each_field(chain, &mut may_be_null);
         }
-        let taken = |table: &&Table<'a>| !table.name.is_empty() && self.scope().tables.iter().any(|other| other.name == table.name);
+        let taken = |table: &&Table<'a>| {
+            !table.name.is_empty() && self.scope().tables.iter().any(|other| other.name == table.name)
+        };
         if let Some(table) = item.tables.iter().find(taken) {
             return Err(refuse(format!("Two tables are called `{}`", table.name), "Give each an alias of its own."));
         }
@@ -126,7 +137,11 @@ impl<'a> Reader<'a> {
         let scope = self.scope();
         let new_paths: Vec<_> = scope.paths.iter().skip(scope.joined_paths).map(|(from, _)| from).collect();
         let needs_own_path = new_paths.iter().any(|from| own.contains(from));
-        forbid(needs_own_path && kept != Side::Neither, "A path from the joined table, in the ON of an outer join,", "Put the path in a subquery.")?;
+        forbid(
+            needs_own_path && kept != Side::Neither,
+            "A path from the joined table, in the ON of an outer join,",
+            "Put the path in a subquery.",
+        )?;
         if needs_own_path {
             chain.select.restrict(on.take());
         } else {
@@ -135,7 +150,9 @@ impl<'a> Reader<'a> {
         match (item.way, kept) {
             (Way::Association(traversal), Side::Neither) => chain.select.from.extend(traversal.join(Join::Inner, on)),
             (Way::Association(traversal), Side::Left) => chain.select.from.extend(traversal.join(Join::Left, on)),
-            (Way::Association(_), _) => forbid(true, "A RIGHT or FULL JOIN along an association", "Start from the other resource.")?,
+            (Way::Association(_), _) => {
+                forbid(true, "A RIGHT or FULL JOIN along an association", "Start from the other resource.")?
+            }
             (Way::Source(source), Side::Neither) => chain.select.from.push(source.joined(Join::Inner, on)),
             (Way::Source(source), Side::Left) => chain.select.from.push(source.joined(Join::Left, on)),
             (Way::Source(source), Side::Right) => {
@@ -165,16 +182,27 @@ impl<'a> Reader<'a> {
     fn merge(&mut self, chain: &mut Chain<'a>, more: Option<Select<'a>>) -> Result<(), Error> {
         let (id, mut rows) = (self.ids.next(), std::mem::take(&mut chain.select));
         let beside: Vec<_> = self.scope().tables[..chain.first_table].iter().map(|table| table.id).collect();
-        forbid(rows.reads(&|source| beside.contains(&source)), "An outer join that names a table before its comma", "Join with JOIN alone.")?;
-        self.each_field(chain, &mut |field| field.term.rewrite(&mut |value| *value = rows.export_once(id, value.take())));
+        forbid(
+            rows.reads(&|source| beside.contains(&source)),
+            "An outer join that names a table before its comma",
+            "Join with JOIN alone.",
+        )?;
+        self.each_field(chain, &mut |field| {
+            field.term.rewrite(&mut |value| *value = rows.export_once(id, value.take()))
+        });
         self.scope().tables[chain.first_table..].iter_mut().for_each(|table| (table.id, table.scan) = (id, None));
         let Some(more) = more else {
             chain.select.from.push(rows.named(id));
             return Ok(());
         };
         let (mut outputs, is_missing) = (rows.outputs.clone(), |source| rows.defines(source) && !more.defines(source));
-        outputs.iter_mut().for_each(|output| output.each_column_mut(&is_missing, &mut |column| *column = Expr::null(column.kind.clone())));
-        chain.select.from.push(Source::new(id, Rows::Compound(Compound::UnionAll, vec![rows, more.with_outputs(outputs)])));
+        outputs.iter_mut().for_each(|output| {
+            output.each_column_mut(&is_missing, &mut |column| *column = Expr::null(column.kind.clone()))
+        });
+        chain
+            .select
+            .from
+            .push(Source::new(id, Rows::Compound(Compound::UnionAll, vec![rows, more.with_outputs(outputs)])));
         Ok(())
     }
 
@@ -185,7 +213,13 @@ impl<'a> Reader<'a> {
     }
 
     /// A join's condition. The scope's last `right_fields` fields are those of its right side.
-    fn constraint(&mut self, chain: &Chain<'a>, constraint: &JoinConstraint, right_fields: usize, kept: Side) -> Result<Expr<'a>, Error> {
+    fn constraint(
+        &mut self,
+        chain: &Chain<'a>,
+        constraint: &JoinConstraint,
+        right_fields: usize,
+        kept: Side,
+    ) -> Result<Expr<'a>, Error> {
         let names = match constraint {
             JoinConstraint::None => return Ok(Expr::TRUE),
             JoinConstraint::On(condition) => return self.row_condition(condition, "ON"),
@@ -204,7 +238,9 @@ impl<'a> Reader<'a> {
         for name in &names {
             let take = |fields: &mut Vec<Field<'a>>| {
                 let found = field(fields, name)?.cloned();
-                let found = found.ok_or_else(|| refuse(format!("Not both sides have a column `{}`", name.value), "Write the condition with ON."))?;
+                let found = found.ok_or_else(|| {
+                    refuse(format!("Not both sides have a column `{}`", name.value), "Write the condition with ON.")
+                })?;
                 fields.retain(|field| field.name != found.name);
                 Ok::<_, Error>(found)
             };
@@ -238,9 +274,11 @@ impl<'a> Reader<'a> {
             } if with_hints.is_empty() && partitions.is_empty() && index_directives.is_empty() => {
                 let path: Vec<Ident> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
                 let Some(arguments) = args else { return self.named_item(&path, alias.as_ref()) };
-                let is_series = matches!(&path[..], [only] if folded(only) == "generate_series") && arguments.settings.is_none();
+                let is_series =
+                    matches!(&path[..], [only] if folded(only) == "generate_series") && arguments.settings.is_none();
                 let arguments = plain_arguments(&arguments.args).filter(|_| is_series);
-                let arguments = arguments.ok_or_else(|| refuse("The only function in FROM is generate_series", "Name a resource."))?;
+                let arguments = arguments
+                    .ok_or_else(|| refuse("The only function in FROM is generate_series", "Name a resource."))?;
                 let name = alias.as_ref().map_or("generate_series".to_owned(), |alias| folded(&alias.name));
                 (alias, name.clone(), self.apart(|reader| reader.series_in_from(&arguments, name))?)
             }
@@ -248,8 +286,15 @@ impl<'a> Reader<'a> {
                 forbid(*lateral, "LATERAL", "Use a correlated subquery, or row_number() OVER (PARTITION BY …).")?;
                 (alias, String::new(), self.apart(|reader| reader.query(subquery))?)
             }
-            TableFactor::NestedJoin { table_with_joins, alias: None } => return self.apart(|reader| reader.nested(table_with_joins)),
-            _ => return Err(refuse("This kind of source is not supported", "Name a resource, an association or a subquery.")),
+            TableFactor::NestedJoin { table_with_joins, alias: None } => {
+                return self.apart(|reader| reader.nested(table_with_joins));
+            }
+            _ => {
+                return Err(refuse(
+                    "This kind of source is not supported",
+                    "Name a resource, an association or a subquery.",
+                ));
+            }
         };
         self.count_relations(1)?;
         let (source, fields) = self.derived(body);
@@ -276,16 +321,22 @@ impl<'a> Reader<'a> {
 
     /// A name from `WITH`, a resource, or an association of a table that has come before.
     fn named_item(&mut self, path: &[Ident], alias: Option<&ast::TableAlias>) -> Result<Item<'a>, Error> {
-        let (name, owner) = path.split_last().ok_or_else(|| refuse("This name is not supported", "Name a resource."))?;
+        let (name, owner) =
+            path.split_last().ok_or_else(|| refuse("This name is not supported", "Name a resource."))?;
         let (way, scan) = match owner {
-            [] if let Some((source, fields)) = self.cte(name)? => return aliased(Way::Source(source), None, fields, folded(name), alias),
+            [] if let Some((source, fields)) = self.cte(name)? => {
+                return aliased(Way::Source(source), None, fields, folded(name), alias);
+            }
             [] => {
                 let scan = Scan::new(self.viewer, self.resource(name)?, &mut self.ids);
                 (Way::Source(scan.source()), scan)
             }
             _ if self.table(&owner[0]).is_none() => {
                 let hint = "Name a resource without a schema. For an association, write its table first, as in t.tags.";
-                return Err(refuse(format!("There is no table `{}` here", super::hints::shortened(&owner[0].value)), hint));
+                return Err(refuse(
+                    format!("There is no table `{}` here", super::hints::shortened(&owner[0].value)),
+                    hint,
+                ));
             }
             _ => {
                 let near = self.record(owner)?.scan;
@@ -312,7 +363,13 @@ fn may_be_null(field: &mut Field<'_>) {
     field.term.can_be_null = true;
 }
 
-fn aliased<'a>(way: Way<'a>, scan: Option<Scan<'a>>, mut fields: Vec<Field<'a>>, name: String, alias: Option<&ast::TableAlias>) -> Result<Item<'a>, Error> {
+fn aliased<'a>(
+    way: Way<'a>,
+    scan: Option<Scan<'a>>,
+    mut fields: Vec<Field<'a>>,
+    name: String,
+    alias: Option<&ast::TableAlias>,
+) -> Result<Item<'a>, Error> {
     alias.iter().try_for_each(|alias| rename(&mut fields, alias))?;
     let id = match &way {
         Way::Source(source) => source.id,
@@ -325,9 +382,16 @@ fn aliased<'a>(way: Way<'a>, scan: Option<Scan<'a>>, mut fields: Vec<Field<'a>>,
 /// Applies the list of `t (a, b)`.
 pub(super) fn rename(fields: &mut [Field<'_>], alias: &ast::TableAlias) -> Result<(), Error> {
     let ast::TableAlias { columns, at, name: _, explicit: _ } = alias;
-    forbid(at.is_some() || columns.iter().any(|column| column.data_type.is_some()), "This kind of alias", "Write names alone.")?;
+    forbid(
+        at.is_some() || columns.iter().any(|column| column.data_type.is_some()),
+        "This kind of alias",
+        "Write names alone.",
+    )?;
     if columns.len() > fields.len() {
-        return Err(refuse(format!("An alias names {} columns, of {}", columns.len(), fields.len()), "Name no more than there are."));
+        return Err(refuse(
+            format!("An alias names {} columns, of {}", columns.len(), fields.len()),
+            "Name no more than there are.",
+        ));
     }
     fields.iter_mut().zip(columns).for_each(|(field, column)| field.name = folded(&column.name));
     Ok(())

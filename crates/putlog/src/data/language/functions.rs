@@ -37,14 +37,22 @@ pub(super) struct Call<'s> {
 
 impl<'s> Call<'s> {
     pub fn read(call: &'s ast::Function) -> Result<Self, Error> {
-        let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } = call;
+        let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
+            call;
         let name = match &name.0[..] {
             [only] if let Some(name) = only.as_ident() => folded(name),
             _ => return Err(hints::unknown_function(&name.to_string())),
         };
-        let unusual = || refuse(format!("This form of a call of {} is not supported", hints::shortened(&name)), "Give plain arguments.");
+        let unusual = || {
+            refuse(
+                format!("This form of a call of {} is not supported", hints::shortened(&name)),
+                "Give plain arguments.",
+            )
+        };
         let (arguments, treatment, clauses) = match args {
-            _ if *uses_odbc_syntax || *parameters != FunctionArguments::None || null_treatment.is_some() => return Err(unusual()),
+            _ if *uses_odbc_syntax || *parameters != FunctionArguments::None || null_treatment.is_some() => {
+                return Err(unusual());
+            }
             FunctionArguments::None => (&[][..], None, &[][..]),
             FunctionArguments::List(list) => (&list.args[..], list.duplicate_treatment, &list.clauses[..]),
             FunctionArguments::Subquery(_) => return Err(unusual()),
@@ -58,7 +66,8 @@ impl<'s> Call<'s> {
         let arguments = match arguments {
             [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)] if name == "count" && treatment.is_none() => Vec::new(),
             [] if name == "count" => return Err(refuse("count takes an argument", "Write count(*).")),
-            _ => plain_arguments(arguments).ok_or_else(|| if name == "make_interval" { hints::unknown_function(&name) } else { unusual() })?,
+            _ => plain_arguments(arguments)
+                .ok_or_else(|| if name == "make_interval" { hints::unknown_function(&name) } else { unusual() })?,
         };
         let is_distinct = treatment == Some(DuplicateTreatment::Distinct);
         Ok(Self { name, arguments, is_distinct, order, filter: filter.as_deref(), over: over.as_ref() })
@@ -66,7 +75,10 @@ impl<'s> Call<'s> {
 }
 
 pub(super) fn plain_arguments(arguments: &[FunctionArg]) -> Option<Vec<&Sql>> {
-    arguments.iter().map(|it| if let FunctionArg::Unnamed(FunctionArgExpr::Expr(sql)) = it { Some(sql) } else { None }).collect()
+    arguments
+        .iter()
+        .map(|it| if let FunctionArg::Unnamed(FunctionArgExpr::Expr(sql)) = it { Some(sql) } else { None })
+        .collect()
 }
 
 impl<'a> Reader<'a> {
@@ -85,14 +97,19 @@ impl<'a> Reader<'a> {
             }
         };
         let has_more = call.is_distinct || !call.order.is_empty() || call.filter.is_some() || call.over.is_some();
-        forbid(has_more, &format!("DISTINCT, ORDER BY, FILTER or OVER on {}", call.name), "They go with an aggregate.")?;
+        forbid(
+            has_more,
+            &format!("DISTINCT, ORDER BY, FILTER or OVER on {}", call.name),
+            "They go with an aggregate.",
+        )?;
         Ok(term)
     }
 
     pub fn function(&mut self, name: &str, arguments: Vec<Term<'a>>) -> Result<Term<'a>, Error> {
         let (count, mut rest) = (arguments.len(), arguments.clone().into_iter());
         let mut next = || rest.next().unwrap_or_else(|| Expr::null(Kind::Text).into());
-        let floats = || arguments.iter().map(|it| Ok(number(it.clone(), name)?.filled())).collect::<Result<Vec<_>, Error>>();
+        let floats =
+            || arguments.iter().map(|it| Ok(number(it.clone(), name)?.filled())).collect::<Result<Vec<_>, Error>>();
         Ok(Term::from(match (name, count) {
             ("coalesce", 1..=100) => {
                 let (values, shade) = self.unify(arguments, name)?;
@@ -101,7 +118,8 @@ impl<'a> Reader<'a> {
             ("nullif", 2) => {
                 let (value, other) = (next(), next());
                 let value = self.read_as(value, other.kind())?;
-                let is_kept = Expr::condition(Function::IsNotTrue, [self.compare(value.clone(), Comparison::Equal, other)?]);
+                let is_kept =
+                    Expr::condition(Function::IsNotTrue, [self.compare(value.clone(), Comparison::Equal, other)?]);
                 let (mut values, shade) = self.unify(vec![value], name)?;
                 return Ok(Term::shaded(values.remove(0).masked(is_kept), shade));
             }
@@ -112,7 +130,8 @@ impl<'a> Reader<'a> {
                 return Ok(Term::shaded(value.clone().expr().apply(Function::Builtin(Abs.into())), value.shade));
             }
             ("round" | "trunc", 1 | 2) => {
-                let (value, places) = (number(next(), name)?, (count == 2).then(|| next().constant_integer("The number of places")));
+                let (value, places) =
+                    (number(next(), name)?, (count == 2).then(|| next().constant_integer("The number of places")));
                 return cut(if name == "round" { Round } else { Truncate }, value, places.transpose()?);
             }
             ("floor", 1) => return cut(Floor, number(next(), name)?, None),
@@ -131,7 +150,9 @@ impl<'a> Reader<'a> {
             ("upper", 1) => self.of_texts(Upper, arguments, name, Kind::Text)?,
             ("replace", 3) => self.of_texts(Replace, arguments, name, Kind::Text)?,
             ("strpos", 2) => self.of_texts(Position, arguments, name, Kind::INTEGER)?,
-            ("starts_with", 2) => self.of_texts(Position, arguments, name, Kind::INTEGER)?.compare(Comparison::Equal, Expr::integer(1)),
+            ("starts_with", 2) => {
+                self.of_texts(Position, arguments, name, Kind::INTEGER)?.compare(Comparison::Equal, Expr::integer(1))
+            }
             ("length" | "char_length" | "character_length", 1) => length(self.text(next(), name)?),
             ("substring" | "substr", 2 | 3) => self.substring(next(), Some(next()), (count == 3).then(next))?,
             ("left" | "right", 2) => self.end(next(), next(), name == "left")?,
@@ -149,8 +170,12 @@ impl<'a> Reader<'a> {
             ("age", 1) => return self.age(self.today().into(), next()),
             ("age", 2) => return self.age(next(), next()),
             ("timezone", 2) => self.at_time_zone(arguments[1].clone(), &arguments[0])?,
-            ("to_char", 2) if arguments[0].is_number() => return Err(arguments[0].unsuited(name, "Write round(value, 2)::text.")),
-            ("to_char", 2) => formats::to_char(&self.to_wall_clock(self.dated(next(), name)?), &next().constant_text("A format")?)?,
+            ("to_char", 2) if arguments[0].is_number() => {
+                return Err(arguments[0].unsuited(name, "Write round(value, 2)::text."));
+            }
+            ("to_char", 2) => {
+                formats::to_char(&self.to_wall_clock(self.dated(next(), name)?), &next().constant_text("A format")?)?
+            }
             ("to_date" | "to_timestamp", 2) => {
                 let wall = formats::read(&self.text(next(), name)?, &next().constant_text("A format")?)?;
                 if name == "to_date" { start_of(Period::Day, wall) } else { self.to_moment(wall) }
@@ -160,8 +185,18 @@ impl<'a> Reader<'a> {
                 let parts = arguments.into_iter().map(|part| integer(part, name)).collect::<Result<_, _>>()?;
                 start_of(Period::Day, formats::from_parts(parts).retyped(WALL_CLOCK))
             }
-            ("generate_series", _) => return Err(refuse("generate_series can't stand here", "Put it in FROM, as in generate_series(1, 5) AS s (n).")),
-            _ => return Err(hints::if_known(name, refuse(format!("{name} does not take {count} arguments"), "Call it as in PostgreSQL."))),
+            ("generate_series", _) => {
+                return Err(refuse(
+                    "generate_series can't stand here",
+                    "Put it in FROM, as in generate_series(1, 5) AS s (n).",
+                ));
+            }
+            _ => {
+                return Err(hints::if_known(
+                    name,
+                    refuse(format!("{name} does not take {count} arguments"), "Call it as in PostgreSQL."),
+                ));
+            }
         }))
     }
 
@@ -169,14 +204,23 @@ impl<'a> Reader<'a> {
         start_of(Period::Day, self.to_wall_clock(self.now()))
     }
 
-    fn of_texts(&mut self, function: TextFunction, arguments: Vec<Term<'a>>, name: &str, kind: Kind) -> Result<Expr<'a>, Error> {
+    fn of_texts(
+        &mut self,
+        function: TextFunction,
+        arguments: Vec<Term<'a>>,
+        name: &str,
+        kind: Kind,
+    ) -> Result<Expr<'a>, Error> {
         let texts = arguments.into_iter().map(|argument| self.text(argument, name)).collect::<Result<Vec<_>, _>>()?;
         Ok(Expr::builtin(function, texts, kind))
     }
 
     /// `greatest` or `least`. Some engines give null for any null among the values, so each gives way to the others.
     fn extreme(&mut self, arguments: Vec<Term<'a>>, name: &str) -> Result<Term<'a>, Error> {
-        if let Some(other) = arguments.iter().find(|term| !term.kind().is_ordered() || matches!(term.kind(), Kind::Enum(_) | Kind::Boolean)) {
+        if let Some(other) = arguments
+            .iter()
+            .find(|term| !term.kind().is_ordered() || matches!(term.kind(), Kind::Enum(_) | Kind::Boolean))
+        {
             return Err(other.unsuited(name, "It takes numbers, text, dates and times."));
         }
         let (mut values, shade) = self.unify(arguments, name)?;
@@ -186,23 +230,35 @@ impl<'a> Reader<'a> {
             first_present(values.clone()).comparable()
         };
         let values: Vec<Expr<'a>> = (0..count.max(2)).map(rotate).collect();
-        Ok(Term::shaded(Expr::call(if name == "least" { Function::Least } else { Function::Greatest }, values, kind), shade))
+        Ok(Term::shaded(
+            Expr::call(if name == "least" { Function::Least } else { Function::Greatest }, values, kind),
+            shade,
+        ))
     }
 
     /// The functions that SQL spells with keywords.
     pub fn special_syntax(&mut self, sql: &Sql) -> Result<Term<'a>, Error> {
         let (name, arguments) = match sql {
-            Sql::Ceil { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => ("ceil", vec![&**expr]),
-            Sql::Floor { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => ("floor", vec![&**expr]),
+            Sql::Ceil { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
+                ("ceil", vec![&**expr])
+            }
+            Sql::Floor { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
+                ("floor", vec![&**expr])
+            }
             Sql::Position { expr, r#in } => ("strpos", vec![&**r#in, expr]),
             Sql::AtTimeZone { timestamp, time_zone } => ("timezone", vec![&**time_zone, timestamp]),
-            Sql::Trim { trim_where, trim_what, expr, trim_characters } if trim_characters.as_ref().is_none_or(|it| it.len() == 1 && trim_what.is_none()) => {
+            Sql::Trim { trim_where, trim_what, expr, trim_characters }
+                if trim_characters.as_ref().is_none_or(|it| it.len() == 1 && trim_what.is_none()) =>
+            {
                 let name = match trim_where {
                     None | Some(TrimWhereField::Both) => "btrim",
                     Some(TrimWhereField::Leading) => "ltrim",
                     Some(TrimWhereField::Trailing) => "rtrim",
                 };
-                (name, [&**expr].into_iter().chain(trim_what.as_deref()).chain(trim_characters.iter().flatten()).collect())
+                (
+                    name,
+                    [&**expr].into_iter().chain(trim_what.as_deref()).chain(trim_characters.iter().flatten()).collect(),
+                )
             }
             Sql::Substring { expr, substring_from, substring_for, .. } => {
                 let mut optional = |sql: &Option<Box<Sql>>| sql.as_ref().map(|sql| self.term(sql)).transpose();
@@ -214,7 +270,10 @@ impl<'a> Reader<'a> {
                 return self.extract(field.to_string().trim_matches(['\'', '"']), value);
             }
             Sql::Rollup(_) | Sql::Cube(_) | Sql::GroupingSets(_) => {
-                return Err(refuse("ROLLUP, CUBE and GROUPING SETS are not supported", "Join a query for each level with UNION ALL."));
+                return Err(refuse(
+                    "ROLLUP, CUBE and GROUPING SETS are not supported",
+                    "Join a query for each level with UNION ALL.",
+                ));
             }
             _ => {
                 let what = format!("`{}` is not supported", hints::shortened(&sql.to_string()));

@@ -33,7 +33,13 @@ impl<'a> Reader<'a> {
     }
 
     /// The select of the groups, for which `terms` are rewritten.
-    pub fn group(&mut self, rows: Select<'a>, keys: Vec<Term<'a>>, mut having: Option<Expr<'a>>, terms: &mut [&mut Term<'a>]) -> Result<Select<'a>, Error> {
+    pub fn group(
+        &mut self,
+        rows: Select<'a>,
+        keys: Vec<Term<'a>>,
+        mut having: Option<Expr<'a>>,
+        terms: &mut [&mut Term<'a>],
+    ) -> Result<Select<'a>, Error> {
         let keys = keys.into_iter().map(|key| self.keys(key)).collect::<Result<Vec<_>, _>>()?.concat();
         let (id, own, settled) = (self.ids.next(), rows.ids(), self.settled(&keys));
         let mut grouping = Grouping { id, own, settled, keys, measures: Vec::new(), stray: None };
@@ -41,11 +47,18 @@ impl<'a> Reader<'a> {
         let copies = terms.iter().map(|term| Term::clone(term)).chain(having.clone().map(Term::from));
         copies.for_each(|mut term| term.rewrite(&mut |expr| grouping.rewrite(expr)));
         if let Some(name) = grouping.stray {
-            return Err(refuse(format!("{name} is neither in GROUP BY nor inside an aggregate"), "Group by it too, or aggregate it, as with max."));
+            return Err(refuse(
+                format!("{name} is neither in GROUP BY nor inside an aggregate"),
+                "Group by it too, or aggregate it, as with max.",
+            ));
         }
         self.note_repeats(&rows, &grouping.keys, &grouping.measures);
         // Some engines let no derived table see an outer row, so a plain aggregate stays on one level.
-        if grouping.keys.is_empty() && having.is_none() && terms.iter().all(|term| !term.has(&is_window)) && terms[0].has(&is_aggregate) {
+        if grouping.keys.is_empty()
+            && having.is_none()
+            && terms.iter().all(|term| !term.has(&is_window))
+            && terms[0].has(&is_aggregate)
+        {
             return Ok(rows);
         }
         terms.iter_mut().for_each(|term| term.rewrite(&mut |expr| grouping.rewrite(expr)));
@@ -56,12 +69,17 @@ impl<'a> Reader<'a> {
     /// The sources of which a group has one row: by their key, or by a path from a foreign key or from another such source.
     fn settled(&mut self, keys: &[Expr<'a>]) -> Vec<SourceId> {
         let has_keys = |source, columns: &[ColumnId]| {
-            columns.iter().all(|id| keys.iter().filter_map(column).any(|(own, column)| own == source && column.id == *id))
+            columns
+                .iter()
+                .all(|id| keys.iter().filter_map(column).any(|(own, column)| own == source && column.id == *id))
         };
         let (viewer, scope) = (self.viewer, self.scope());
-        let scans = scope.tables.iter().filter_map(|table| table.scan).chain(scope.paths.iter().map(|(_, path)| path.target));
-        let mut settled: Vec<SourceId> =
-            scans.filter(|scan| viewer.may_read_key(scan.resource) && has_keys(scan.id, &scan.resource.key)).map(|scan| scan.id).collect();
+        let scans =
+            scope.tables.iter().filter_map(|table| table.scan).chain(scope.paths.iter().map(|(_, path)| path.target));
+        let mut settled: Vec<SourceId> = scans
+            .filter(|scan| viewer.may_read_key(scan.resource) && has_keys(scan.id, &scan.resource.key))
+            .map(|scan| scan.id)
+            .collect();
         for (near, path) in scope.paths.iter() {
             if settled.contains(&near) || has_keys(near, &path.route.hops()[0].near) {
                 settled.push(path.target.id);
@@ -73,7 +91,9 @@ impl<'a> Reader<'a> {
     pub fn distinct(&mut self, mut body: Body<'a>, order: &mut [Order<'a>]) -> Result<Body<'a>, Error> {
         let place = |order: &Order<'a>| body.fields.iter().position(|field| field.term.value == order.term.value);
         let places = order.iter().map(place).collect::<Option<Vec<usize>>>();
-        let places = places.ok_or_else(|| refuse("With DISTINCT, ORDER BY takes only what is selected", "Select it too, or use GROUP BY."))?;
+        let places = places.ok_or_else(|| {
+            refuse("With DISTINCT, ORDER BY takes only what is selected", "Select it too, or use GROUP BY.")
+        })?;
         if body.fields.iter().any(|field| field.term.has(&is_aggregate) || field.term.has(&is_window)) {
             body = self.wrap(body);
         }
@@ -93,7 +113,9 @@ impl<'a> Reader<'a> {
 pub(super) fn column<'a>(value: &Expr<'a>) -> Option<(SourceId, &'a Column)> {
     match &value.node {
         Node::Leaf(leaf) if let (source, Reads::Column(column)) = leaf.parts() => Some((source, column)),
-        Node::Call(Function::Comparable | Function::Mask | Function::Collate { .. }, arguments) => column(arguments.last()?),
+        Node::Call(Function::Comparable | Function::Mask | Function::Collate { .. }, arguments) => {
+            column(arguments.last()?)
+        }
         _ => None,
     }
 }
@@ -119,7 +141,11 @@ impl<'a> Grouping<'a> {
     fn replace(&mut self, expr: &mut Expr<'a>, hidden: &[SourceId]) {
         let is_own = |id| self.own.contains(&id) && !hidden.contains(&id);
         // A text that is grouped without its secrets also stands for the text as it is.
-        let is_key = |key: &Expr<'a>| key == expr || (expr.source().is_some() && key.arguments_of(&Function::Mask).is_some_and(|mask| is_secret_mask(mask, expr)));
+        let is_key = |key: &Expr<'a>| {
+            key == expr
+                || (expr.source().is_some()
+                    && key.arguments_of(&Function::Mask).is_some_and(|mask| is_secret_mask(mask, expr)))
+        };
         let place = match self.keys.iter().position(is_key) {
             _ if hidden.is_empty() && is_aggregate(expr) => {
                 let known = self.measures.iter().position(|measure| measure == expr);
@@ -129,7 +155,9 @@ impl<'a> Grouping<'a> {
             Some(place) if expr.reads(&is_own) => place,
             _ if let Some(source) = expr.source().filter(|id| is_own(*id)) => {
                 if !self.settled.contains(&source) {
-                    self.stray.get_or_insert(column(expr).map_or("A column".to_owned(), |(_, column)| format!("`{}`", column.name)));
+                    self.stray.get_or_insert(
+                        column(expr).map_or("A column".to_owned(), |(_, column)| format!("`{}`", column.name)),
+                    );
                 }
                 self.keys.push(expr.clone());
                 self.keys.len() - 1
@@ -147,7 +175,11 @@ impl<'a> Grouping<'a> {
     fn replace_in(&mut self, select: &mut Select<'a>, hidden: &[SourceId]) {
         // The grouping's own id keeps the list from being empty in a subquery without sources.
         let hidden = [hidden, &[self.id]].concat();
-        select.from.iter_mut().flat_map(|source| source.rows.selects_mut()).for_each(|inner| self.replace_in(inner, &hidden));
+        select
+            .from
+            .iter_mut()
+            .flat_map(|source| source.rows.selects_mut())
+            .for_each(|inner| self.replace_in(inner, &hidden));
         let hidden = [hidden, select.ids()].concat();
         select.exprs_mut().for_each(|expr| self.replace(expr, &hidden));
     }

@@ -4,9 +4,18 @@ use crate::tool::Error;
 
 /// Functions that the language lacks, and what it has for them.
 const INSTEAD: [(&str, &str); 20] = [
-    ("strftime date_format format_date format_timestamp", "to_char(value, 'YYYY-MM-DD'), or date_trunc('month', value)"),
-    ("year month day quarter week hour minute dayofweek weekday dayofmonth dayofyear datepart", "extract(year from value)"),
-    ("julianday datediff date_diff timestampdiff", "later - earlier, in days for dates; or extract(epoch from later - earlier)"),
+    (
+        "strftime date_format format_date format_timestamp",
+        "to_char(value, 'YYYY-MM-DD'), or date_trunc('month', value)",
+    ),
+    (
+        "year month day quarter week hour minute dayofweek weekday dayofmonth dayofyear datepart",
+        "extract(year from value)",
+    ),
+    (
+        "julianday datediff date_diff timestampdiff",
+        "later - earlier, in days for dates; or extract(epoch from later - earlier)",
+    ),
     ("date_add date_sub dateadd adddate subdate add_months make_interval datetime", "value + n * interval '1 day'"),
     ("getdate sysdate curdate today", "now() or current_date"),
     ("str_to_date parse_date", "to_date(text, 'YYYY-MM-DD')"),
@@ -20,7 +29,10 @@ const INSTEAD: [(&str, &str); 20] = [
     ("len", "length(text)"),
     ("ends_with endswith", "text LIKE '%end'"),
     ("contains regexp_like regexp_match regexp_matches", "text ~ 'pattern', or text ILIKE '%part%'"),
-    ("json_extract json_value json_extract_path_text jsonb_extract_path_text", "value -> 'name', or value ->> 'name' for text"),
+    (
+        "json_extract json_value json_extract_path_text jsonb_extract_path_text",
+        "value -> 'name', or value ->> 'name' for text",
+    ),
     ("percentile_disc approx_percentile quantile", "percentile_cont(0.5) WITHIN GROUP (ORDER BY value)"),
     ("mode", "GROUP BY value ORDER BY count(*) DESC LIMIT 1"),
     ("any_value first last", "min(value), or DISTINCT ON"),
@@ -36,7 +48,8 @@ const SYNONYMS: &str = "ceiling sign pow log10 concat_ws strpos starts_with char
 
 pub(super) fn unknown_function(name: &str) -> Error {
     let instead = INSTEAD.iter().find(|(names, _)| names.split(' ').any(|own| own == name));
-    let hint = instead.map_or_else(|| format!("The functions are: {FUNCTIONS}."), |(_, instead)| format!("Write {instead}."));
+    let hint =
+        instead.map_or_else(|| format!("The functions are: {FUNCTIONS}."), |(_, instead)| format!("Write {instead}."));
     Error::invalid(format!("Unknown function: `{}`.", shortened(name))).hint(hint)
 }
 

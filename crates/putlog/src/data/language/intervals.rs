@@ -36,9 +36,8 @@ pub(super) fn interval<'a>(term: Term<'a>, user: &str) -> Result<Term<'a>, Error
     match term.constant() {
         _ if term.is_interval() => Ok(term),
         Some(Cell::Null) => Ok(of_seconds(Expr::null(DECIMAL), false)),
-        Some(Cell::Text(text)) if *term.kind() == Kind::Text => {
-            parse(&text).ok_or_else(|| refuse("This interval can't be read", "Write one such as '3 months' or '1 day 12:30:00'."))
-        }
+        Some(Cell::Text(text)) if *term.kind() == Kind::Text => parse(&text)
+            .ok_or_else(|| refuse("This interval can't be read", "Write one such as '3 months' or '1 day 12:30:00'.")),
         _ => Err(term.unsuited(user, "Make an interval of it, as in value * interval '1 day'.")),
     }
 }
@@ -48,16 +47,24 @@ fn parse<'a>(text: &str) -> Option<Term<'a>> {
     let (text, mut has_days) = (text.trim().to_lowercase(), false);
     let (mut rest, mut months, mut micros) = (text.as_str(), BigDecimal::zero(), BigDecimal::zero());
     loop {
-        let (amount, after) = rest.split_at(rest.find(|letter: char| !"+-.:0123456789".contains(letter)).unwrap_or(rest.len()));
+        let (amount, after) =
+            rest.split_at(rest.find(|letter: char| !"+-.:0123456789".contains(letter)).unwrap_or(rest.len()));
         let number = |digits: &str| Some(digits).filter(|digits| digits.len() < 16)?.parse::<BigDecimal>().ok();
         rest = after.trim_start();
         if amount.contains(':') {
-            let parts = amount.trim_start_matches(['-', '+']).split(':').map(number).collect::<Option<Vec<_>>>().filter(|it| it.len() <= 3)?;
-            let seconds: BigDecimal = parts.iter().zip([3_600, 60, 1]).map(|(part, seconds)| part * BigDecimal::from(seconds)).sum();
+            let parts = amount
+                .trim_start_matches(['-', '+'])
+                .split(':')
+                .map(number)
+                .collect::<Option<Vec<_>>>()
+                .filter(|it| it.len() <= 3)?;
+            let seconds: BigDecimal =
+                parts.iter().zip([3_600, 60, 1]).map(|(part, seconds)| part * BigDecimal::from(seconds)).sum();
             micros += seconds * BigDecimal::from(if amount.starts_with('-') { -1_000_000 } else { 1_000_000 });
         } else {
             let (unit, after) = rest.split_at(rest.find(|letter: char| !letter.is_alphabetic()).unwrap_or(rest.len()));
-            let (_, unit_months, unit_micros) = UNITS.iter().find(|(names, ..)| names.split(' ').any(|name| name == unit))?;
+            let (_, unit_months, unit_micros) =
+                UNITS.iter().find(|(names, ..)| names.split(' ').any(|name| name == unit))?;
             months += number(amount)? * BigDecimal::from(*unit_months);
             micros += number(amount)? * BigDecimal::from(*unit_micros);
             (rest, has_days) = (after.trim_start(), has_days || *unit_micros >= DAY * 1_000_000);
@@ -78,7 +85,11 @@ pub(super) fn of_seconds(seconds: Expr<'_>, has_days: bool) -> Term<'_> {
 
 /// Its months, whether it has days, and its seconds.
 fn parts(interval: Term<'_>) -> (Option<Expr<'_>>, bool, Expr<'_>) {
-    let (months, has_days) = if let Shade::Interval { months, has_days } = &interval.shade { (months.clone(), *has_days) } else { (None, false) };
+    let (months, has_days) = if let Shade::Interval { months, has_days } = &interval.shade {
+        (months.clone(), *has_days)
+    } else {
+        (None, false)
+    };
     (months, has_days, interval.expr())
 }
 
@@ -92,7 +103,10 @@ pub(super) fn length(interval: Term<'_>) -> Expr<'_> {
 pub(super) fn seconds<'a>(interval: Term<'a>, user: &str) -> Result<(Expr<'a>, Shade<'a>), Error> {
     match parts(interval) {
         (None, has_days, seconds) => Ok((seconds, Shade::Interval { months: None, has_days })),
-        _ => Err(refuse(format!("{user} does not take an interval of months"), "Take a part first, as in extract(year from age(value)), or subtract the dates.")),
+        _ => Err(refuse(
+            format!("{user} does not take an interval of months"),
+            "Take a part first, as in extract(year from age(value)), or subtract the dates.",
+        )),
     }
 }
 
@@ -113,9 +127,17 @@ pub(super) fn add<'a>(left: Term<'a>, is_minus: bool, right: Term<'a>) -> Term<'
 }
 
 /// An interval times or over a number. Months have no fractions.
-pub(super) fn scale<'a>(interval: Term<'a>, function: NumberFunction, factor: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
+pub(super) fn scale<'a>(
+    interval: Term<'a>,
+    function: NumberFunction,
+    factor: Term<'a>,
+    user: &str,
+) -> Result<Term<'a>, Error> {
     let factor = decimal(numbers::number(factor, user)?);
-    if function == Multiply && factor.is_whole() && let (Some(months), has_days, seconds) = parts(interval.clone()) {
+    if function == Multiply
+        && factor.is_whole()
+        && let (Some(months), has_days, seconds) = parts(interval.clone())
+    {
         let months = Some(reckon(Multiply, months, as_integer(factor.clone().filled())));
         return Ok(Term::shaded(reckon(Multiply, seconds, factor.expr()), Shade::Interval { months, has_days }));
     }
@@ -126,7 +148,13 @@ pub(super) fn scale<'a>(interval: Term<'a>, function: NumberFunction, factor: Te
 pub(super) fn extract<'a>(part: &str, interval: Term<'a>) -> Option<Term<'a>> {
     let (months, has_days, seconds) = parts(interval);
     let months = months.unwrap_or_else(|| Expr::integer(0).masked(seconds.clone().is_not_null()));
-    let times = |value, unit| as_integer(Expr::builtin(Truncate, [by(Divide, value, unit), Expr::integer(0)], Kind::Decimal { scale: Some(0) }));
+    let times = |value, unit| {
+        as_integer(Expr::builtin(
+            Truncate,
+            [by(Divide, value, unit), Expr::integer(0)],
+            Kind::Decimal { scale: Some(0) },
+        ))
+    };
     let in_day = if has_days { by(Modulo, seconds.clone(), DAY) } else { seconds.clone() };
     Some(Term::from(match part {
         "year" => times(months, 12),

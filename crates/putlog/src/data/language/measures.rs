@@ -47,7 +47,11 @@ pub(crate) fn measure<'a>(
     export: &mut dyn FnMut(Expr<'a>) -> Expr<'a>,
 ) -> Result<(Part<'a>, Expr<'a>), Error> {
     fn export_aggregates<'a>(expr: &mut Expr<'a>, export: &mut dyn FnMut(Expr<'a>) -> Expr<'a>) {
-        if is_aggregate(expr) { *expr = export(expr.take()) } else { expr.children_mut().for_each(|child| export_aggregates(child, export)) }
+        if is_aggregate(expr) {
+            *expr = export(expr.take())
+        } else {
+            expr.children_mut().for_each(|child| export_aggregates(child, export))
+        }
     }
     let mut reader = Reader::new(scan.viewer, outputs.ids.clone());
     std::mem::swap(&mut reader.scope().paths, joins);
@@ -64,16 +68,24 @@ impl<'a> Reader<'a> {
         let (name, table) = match names::path(sql) {
             Some([name]) => (name, None),
             Some([table, name]) => (name, Some(names::folded(table))),
-            _ => return Err(refuse("measure takes a measure's name", "Write measure(revenue), or measure(t.revenue).")),
+            _ => {
+                return Err(refuse("measure takes a measure's name", "Write measure(revenue), or measure(t.revenue)."));
+            }
         };
         let viewer = self.viewer;
         let tables = self.scope().tables.iter().filter(|own| table.as_ref().is_none_or(|table| *table == own.name));
         let scans = tables.filter_map(|table| table.scan).filter(|scan| viewer.may_query(scan.resource));
-        let known: Vec<_> = scans.flat_map(|scan| measures(viewer, scan.resource).map(move |measure| (scan, measure))).collect();
+        let known: Vec<_> =
+            scans.flat_map(|scan| measures(viewer, scan.resource).map(move |measure| (scan, measure))).collect();
         match names::named(&known, name, |(_, measure)| &measure.name)[..] {
             [(scan, measure)] => self.read_measure(*scan, measure),
-            [] => Err(hints::unknown_name("measure", &name.value, known.iter().map(|(_, measure)| measure.name.as_str()))),
-            _ => Err(refuse(format!("Several tables have a measure `{}`", name.value), "Write its table before it, as in measure(t.revenue).")),
+            [] => {
+                Err(hints::unknown_name("measure", &name.value, known.iter().map(|(_, measure)| measure.name.as_str())))
+            }
+            _ => Err(refuse(
+                format!("Several tables have a measure `{}`", name.value),
+                "Write its table before it, as in measure(t.revenue).",
+            )),
         }
     }
 
@@ -82,19 +94,32 @@ impl<'a> Reader<'a> {
         let mut inner = Reader { is_measure: true, now: self.now, ..Reader::new(self.viewer, self.ids.clone()) };
         let fields = inner.fields_of(scan, true);
         let table = Table { id: scan.id, name: scan.resource.name.clone(), scan: Some(scan), fields: fields.clone() };
-        inner.scopes.push(Scope { tables: vec![table], fields, paths: std::mem::take(&mut self.scope().paths), ..Scope::default() });
+        inner.scopes.push(Scope {
+            tables: vec![table],
+            fields,
+            paths: std::mem::take(&mut self.scope().paths),
+            ..Scope::default()
+        });
         let term = inner.term(&measure.sql.0);
         (self.scope().paths, self.ids) = (std::mem::take(&mut inner.scope().paths), inner.ids);
         self.count_relations(inner.relations)?;
         let term = term?;
-        if !term.has(&is_aggregate) || term.has(&is_window) || has_bare_column(&term.clone().expr()) || !inner.with.is_empty() {
-            return Err(refuse("A measure must be an aggregate, without windows or WITH", "Write one such as sum(quantity * unit_price)."));
+        if !term.has(&is_aggregate)
+            || term.has(&is_window)
+            || has_bare_column(&term.clone().expr())
+            || !inner.with.is_empty()
+        {
+            return Err(refuse(
+                "A measure must be an aggregate, without windows or WITH",
+                "Write one such as sum(quantity * unit_price).",
+            ));
         }
         Ok(term)
     }
 }
 
 fn has_bare_column(expr: &Expr<'_>) -> bool {
-    let is_column = expr.source().is_some() || matches!(&expr.node, crate::data::tree::Node::Subquery(.., select) if select.is_correlated());
+    let is_column = expr.source().is_some()
+        || matches!(&expr.node, crate::data::tree::Node::Subquery(.., select) if select.is_correlated());
     !is_aggregate(expr) && (is_column || expr.children().any(has_bare_column))
 }

@@ -115,7 +115,10 @@ impl<'a> Reader<'a> {
     fn count_relations(&mut self, more: usize) -> Result<(), Error> {
         self.relations += more;
         if self.relations > MOST_RELATIONS {
-            return Err(refuse(format!("The query reads more than {MOST_RELATIONS} relations"), "Split it into several."));
+            return Err(refuse(
+                format!("The query reads more than {MOST_RELATIONS} relations"),
+                "Split it into several.",
+            ));
         }
         Ok(())
     }

@@ -62,7 +62,11 @@ pub(super) fn named<'i, T>(items: &'i [T], name: &Ident, own: impl Fn(&T) -> &st
     let exact = folded(name);
     let found: Vec<&T> = items.iter().filter(|item| own(item) == exact).collect();
     let loose = letters(&exact);
-    if found.is_empty() && !loose.is_empty() { items.iter().filter(|item| letters(own(item)) == loose).collect() } else { found }
+    if found.is_empty() && !loose.is_empty() {
+        items.iter().filter(|item| letters(own(item)) == loose).collect()
+    } else {
+        found
+    }
 }
 
 /// The one field of this name, if there is any.
@@ -70,7 +74,10 @@ pub(super) fn field<'f, 'a>(fields: &'f [Field<'a>], name: &Ident) -> Result<Opt
     match named(fields, name, |field| &field.name)[..] {
         [] => Ok(None),
         [only] => Ok(Some(only)),
-        _ => Err(refuse(format!("Several columns are named `{}`", hints::shortened(&name.value)), "Write its table before it, as in t.name.")),
+        _ => Err(refuse(
+            format!("Several columns are named `{}`", hints::shortened(&name.value)),
+            "Write its table before it, as in t.name.",
+        )),
     }
 }
 
@@ -84,14 +91,21 @@ pub(super) struct Record<'a> {
 impl<'a> Reader<'a> {
     pub fn resource(&self, name: &Ident) -> Result<&'a Resource, Error> {
         let open: Vec<&Resource> = self.viewer.model.resources.iter().filter(|it| self.viewer.may_query(it)).collect();
-        let spellings = [name.value.clone(), names::plural(&names::snake(&name.value))].map(|value| Ident { value, ..name.clone() });
+        let spellings = [name.value.clone(), names::plural(&names::snake(&name.value))]
+            .map(|value| Ident { value, ..name.clone() });
         let by_name = |name: &Ident| named(&open, name, |resource| &resource.name);
-        let mut readings = [by_name(&spellings[0]), named(&open, name, |resource| &resource.singular), by_name(&spellings[1])].into_iter();
+        let mut readings =
+            [by_name(&spellings[0]), named(&open, name, |resource| &resource.singular), by_name(&spellings[1])]
+                .into_iter();
         match readings.find(|found| !found.is_empty()).as_deref() {
             Some([only]) => Ok(only),
             _ => {
                 let ctes = self.ctes.iter().map(|cte| cte.name.as_str());
-                Err(hints::unknown_name("resource", &name.value, ctes.chain(open.iter().map(|resource| resource.name.as_str()))))
+                Err(hints::unknown_name(
+                    "resource",
+                    &name.value,
+                    ctes.chain(open.iter().map(|resource| resource.name.as_str())),
+                ))
             }
         }
     }
@@ -104,12 +118,18 @@ impl<'a> Reader<'a> {
     pub fn fields_of(&self, scan: Scan<'a>, can_be_missing: bool) -> Vec<Field<'a>> {
         let resource = scan.resource;
         let field = |column: Readable<'a>| {
-            let can_be_null = can_be_missing || column.can_be_null() || column.hides_secrets || column.kind.stored() != &column.kind;
-            let term = Term { value: scan.read(column), shade: Shade::Plain, origin: Some((resource, column)), can_be_null };
+            let can_be_null =
+                can_be_missing || column.can_be_null() || column.hides_secrets || column.kind.stored() != &column.kind;
+            let term =
+                Term { value: scan.read(column), shade: Shade::Plain, origin: Some((resource, column)), can_be_null };
             Field { name: column.name.clone(), term }
         };
         let columns = resource.columns.keys().filter(|id| self.is_open(resource) || resource.key.contains(id));
-        columns.filter_map(|id| self.viewer.column(resource, id)).filter(|column| column.is_exposed).map(field).collect()
+        columns
+            .filter_map(|id| self.viewer.column(resource, id))
+            .filter(|column| column.is_exposed)
+            .map(field)
+            .collect()
     }
 
     pub fn links_of(&self, scan: Scan<'a>) -> Vec<&'a Link> {
@@ -129,10 +149,17 @@ impl<'a> Reader<'a> {
 
     /// The rows in a scope that have an association of this name.
     fn owner(&self, name: &Ident, scope: usize) -> Result<Option<Record<'a>>, Error> {
-        let mut owners = self.scopes[scope].tables.iter().filter_map(|table| table.scan).filter(|scan| self.route(*scan, name).is_some());
+        let mut owners = self.scopes[scope]
+            .tables
+            .iter()
+            .filter_map(|table| table.scan)
+            .filter(|scan| self.route(*scan, name).is_some());
         match (owners.next(), owners.next()) {
             (owner, None) => Ok(owner.map(|scan| Record { scan, scope })),
-            _ => Err(refuse(format!("Several tables have an association `{}`", name.value), "Write its table before it, as in t.customer.")),
+            _ => Err(refuse(
+                format!("Several tables have an association `{}`", name.value),
+                "Write its table before it, as in t.customer.",
+            )),
         }
     }
 
@@ -141,11 +168,17 @@ impl<'a> Reader<'a> {
         let (mut record, steps) = match self.table(&path[0]) {
             Some((scope, Table { scan: Some(scan), .. })) => (Record { scan: *scan, scope }, &path[1..]),
             Some(_) => {
-                let what = format!("`{}` has no associations, since it is a subquery or a side of a RIGHT or FULL JOIN", path[0].value);
+                let what = format!(
+                    "`{}` has no associations, since it is a subquery or a side of a RIGHT or FULL JOIN",
+                    path[0].value
+                );
                 return Err(refuse(what, "Follow them inside it, or join by the key."));
             }
             None => {
-                let owner = (0..self.scopes.len()).rev().find_map(|scope| self.owner(&path[0], scope).transpose()).transpose()?;
+                let owner = (0..self.scopes.len())
+                    .rev()
+                    .find_map(|scope| self.owner(&path[0], scope).transpose())
+                    .transpose()?;
                 (owner.ok_or_else(|| self.unknown_start(&path[0]))?, path)
             }
         };
@@ -159,7 +192,8 @@ impl<'a> Reader<'a> {
         let route = self.route(scan, step).ok_or_else(|| self.unknown_association(scan, step))?;
         if route.link.to_one().is_none() {
             let (name, resource) = (&route.link.name, &scan.resource.name);
-            let hint = format!("Join it, as in FROM {resource} t JOIN t.{name} x; or write (SELECT count(*) FROM t.{name}).");
+            let hint =
+                format!("Join it, as in FROM {resource} t JOIN t.{name} x; or write (SELECT count(*) FROM t.{name}).");
             return Err(refuse(format!("`{name}` holds many records"), hint));
         }
         let paths = &mut self.scopes[scope].paths;
@@ -187,8 +221,16 @@ impl<'a> Reader<'a> {
             return Err(self.unknown_column(name));
         }
         if let ([only], Some((_, table))) = (way, self.table(&way[0])) {
-            let unknown = || hints::unknown_name(&format!("column of `{}`", only.value), &name.value, table.fields.iter().map(|it| it.name.as_str()));
-            if let Some(field) = field(&table.fields, name)?.map(Ok).or_else(|| table.scan.is_none().then(|| Err(unknown()))) {
+            let unknown = || {
+                hints::unknown_name(
+                    &format!("column of `{}`", only.value),
+                    &name.value,
+                    table.fields.iter().map(|it| it.name.as_str()),
+                )
+            };
+            if let Some(field) =
+                field(&table.fields, name)?.map(Ok).or_else(|| table.scan.is_none().then(|| Err(unknown())))
+            {
                 return field.cloned();
             }
         }
@@ -198,9 +240,15 @@ impl<'a> Reader<'a> {
             Some(field) => Ok(field.clone()),
             None if self.route(record.scan, name).is_some() => self.id_of(record, name),
             None => {
-                let known = fields.iter().map(|field| field.name.as_str()).chain(links.iter().map(|link| link.name.as_str()));
-                let error = hints::unknown_name(&format!("column of `{}`", record.scan.resource.name), &name.value, known);
-                Err(if self.is_open(record.scan.resource) { error } else { error.hint("Of this resource there is only the key, and label(…).") })
+                let known =
+                    fields.iter().map(|field| field.name.as_str()).chain(links.iter().map(|link| link.name.as_str()));
+                let error =
+                    hints::unknown_name(&format!("column of `{}`", record.scan.resource.name), &name.value, known);
+                Err(if self.is_open(record.scan.resource) {
+                    error
+                } else {
+                    error.hint("Of this resource there is only the key, and label(…).")
+                })
             }
         }
     }
@@ -213,21 +261,28 @@ impl<'a> Reader<'a> {
             reader.fields_of(scan, true).into_iter().find(is_it)
         };
         let hop = &route.hops()[0];
-        let found = match column(self, owner.scan, &hop.near).filter(|_| hop.is_belongs_to && route.hops().len() == 1 && hop.far == route.target.key) {
+        let found = match column(self, owner.scan, &hop.near)
+            .filter(|_| hop.is_belongs_to && route.hops().len() == 1 && hop.far == route.target.key)
+        {
             Some(foreign_key) => Some(foreign_key),
             None => self.follow(owner, name).map(|target| column(self, target.scan, &route.target.key))?,
         };
         let name = route.link.name.clone();
-        let no_id = || refuse(format!("`{name}` has no single id"), format!("Name one of its columns, or write label({name})."));
+        let no_id = || {
+            refuse(format!("`{name}` has no single id"), format!("Name one of its columns, or write label({name})."))
+        };
         Ok(Field { term: found.ok_or_else(no_id)?.term, name })
     }
 
     /// A record without a label of its own is called by its id, as in every other tool.
     pub fn label(&mut self, record: &ast::Expr) -> Result<Term<'a>, Error> {
-        let path = path(record).ok_or_else(|| refuse("label takes a table or an association", "Write label(customer)."))?;
+        let path =
+            path(record).ok_or_else(|| refuse("label takes a table or an association", "Write label(customer)."))?;
         let scan = self.record(path)?.scan;
         let mut stand_in = vec![string(&names::sentence(&scan.resource.singular))];
-        for column in self.viewer.columns(scan.resource, &scan.resource.key).filter(|column| column.kind != Kind::BinaryKey) {
+        for column in
+            self.viewer.columns(scan.resource, &scan.resource.key).filter(|column| column.kind != Kind::BinaryKey)
+        {
             let separator = string(if stand_in.len() == 1 { " " } else { ", " });
             stand_in.extend([separator, self.to_text(scan.read(column).masked().into(), "label")?]);
         }
@@ -246,14 +301,20 @@ impl<'a> Reader<'a> {
 
     pub fn unknown_association(&self, scan: Scan<'a>, name: &Ident) -> Error {
         let links = self.links_of(scan);
-        hints::unknown_name(&format!("association of `{}`", scan.resource.name), &name.value, links.iter().map(|link| link.name.as_str()))
+        hints::unknown_name(
+            &format!("association of `{}`", scan.resource.name),
+            &name.value,
+            links.iter().map(|link| link.name.as_str()),
+        )
     }
 
     fn unknown_column(&self, name: &Ident) -> Error {
         let fields = self.scopes.iter().rev().flat_map(|scope| &scope.fields);
         let error = hints::unknown_name("column", &name.value, fields.map(|field| field.name.as_str()));
         match error.hint.as_deref() {
-            _ if self.table(name).is_some() => error.hint(format!("`{0}` is a table. Name one of its columns, or write label({0}).", name.value)),
+            _ if self.table(name).is_some() => {
+                error.hint(format!("`{0}` is a table. Name one of its columns, or write label({0}).", name.value))
+            }
             Some(hint) if name.quote_style.is_some() => {
                 let hint = format!("A string takes single quotes. {hint}");
                 error.hint(hint)

@@ -21,7 +21,9 @@ pub(super) fn literal<'a>(text: &str) -> Result<Term<'a>, Error> {
     if let Ok(number) = text.parse() {
         return Ok(Expr::value(Cell::Integer(number), Kind::INTEGER).into());
     }
-    let number = text.parse::<bigdecimal::BigDecimal>().map_err(|_| refuse("This is not a number", "Write one such as 19.90."))?;
+    let number = text
+        .parse::<bigdecimal::BigDecimal>()
+        .map_err(|_| refuse("This is not a number", "Write one such as 19.90."))?;
     let places = number.fractional_digit_count();
     if number.digits().saturating_add(places.min(0).unsigned_abs()).max(places.unsigned_abs()) > MOST_DIGITS {
         return Err(refuse(format!("A number has more than {MOST_DIGITS} digits"), "Write a shorter one."));
@@ -53,7 +55,11 @@ pub(super) fn integer<'a>(term: Term<'a>, user: &str) -> Result<Expr<'a>, Error>
 }
 
 pub(super) fn as_integer(whole: Expr<'_>) -> Expr<'_> {
-    if matches!(whole.kind, Kind::Integer { .. }) { whole } else { Expr::call(Function::AsInteger, [whole], Kind::INTEGER) }
+    if matches!(whole.kind, Kind::Integer { .. }) {
+        whole
+    } else {
+        Expr::call(Function::AsInteger, [whole], Kind::INTEGER)
+    }
 }
 
 pub(super) fn scale(kind: &Kind) -> Option<u32> {
@@ -69,7 +75,11 @@ pub(super) fn float(number: Expr<'_>) -> Expr<'_> {
 }
 
 pub(super) fn decimal(number: Term<'_>) -> Term<'_> {
-    if is_float(number.kind()) { Term::shaded(Expr::builtin(ToDecimal, [number.expr()], DECIMAL), Shade::Rounded) } else { number }
+    if is_float(number.kind()) {
+        Term::shaded(Expr::builtin(ToDecimal, [number.expr()], DECIMAL), Shade::Rounded)
+    } else {
+        number
+    }
 }
 
 /// `+`, `-`, `*`, `/` or `%`.
@@ -97,7 +107,12 @@ pub(super) fn times(value: Expr<'_>, divisor: i64) -> Expr<'_> {
     as_integer(Expr::builtin(Floor, [by(Divide, value, divisor)], Kind::Decimal { scale: Some(0) }))
 }
 
-pub(super) fn arithmetic<'a>(function: NumberFunction, a: Term<'a>, b: Term<'a>, user: &str) -> Result<Term<'a>, Error> {
+pub(super) fn arithmetic<'a>(
+    function: NumberFunction,
+    a: Term<'a>,
+    b: Term<'a>,
+    user: &str,
+) -> Result<Term<'a>, Error> {
     let (mut a, mut b) = (number(a, user)?, number(b, user)?);
     if function == Modulo {
         (a, b) = (decimal(a), decimal(b));
@@ -129,7 +144,8 @@ pub(super) fn cut<'a>(function: NumberFunction, value: Term<'a>, places: Option<
     if places.unsigned_abs() > 30 {
         return Err(refuse("A number can be rounded to 30 places at most", "Ask for fewer."));
     }
-    let arguments = [decimal(value).expr()].into_iter().chain(matches!(function, Round | Truncate).then(|| Expr::signed(places)));
+    let arguments =
+        [decimal(value).expr()].into_iter().chain(matches!(function, Round | Truncate).then(|| Expr::signed(places)));
     let cut = Expr::builtin(function, Vec::from_iter(arguments), Kind::Decimal { scale: Some(places.max(0) as u32) });
     Ok(Term::shaded(cut, if places <= 0 { Shade::Whole } else { Shade::Plain }))
 }
@@ -137,12 +153,14 @@ pub(super) fn cut<'a>(function: NumberFunction, value: Term<'a>, places: Option<
 /// A function of floats. Where it has no value it is null, as a quotient by zero is.
 pub(super) fn of_floats<'a>(function: NumberFunction, arguments: Vec<Expr<'a>>) -> Expr<'a> {
     let arguments: Vec<Expr<'a>> = arguments.into_iter().map(float).collect();
-    let is = |place: usize, comparison| arguments[place].clone().compare(comparison, Expr::value(Cell::Float(0.0), FLOAT));
+    let is =
+        |place: usize, comparison| arguments[place].clone().compare(comparison, Expr::value(Cell::Float(0.0), FLOAT));
     let has_value = match function {
         Sqrt => is(0, Comparison::AtLeast),
         Ln | Log10 => is(0, Comparison::Greater),
         Power => {
-            let is_whole = Expr::builtin(Floor, [arguments[1].clone()], FLOAT).compare(Comparison::Equal, arguments[1].clone());
+            let is_whole =
+                Expr::builtin(Floor, [arguments[1].clone()], FLOAT).compare(Comparison::Equal, arguments[1].clone());
             let of_zero = Expr::and([is(0, Comparison::Equal), is(1, Comparison::AtLeast)]);
             Expr::or([is(0, Comparison::Greater), of_zero, Expr::and([is(0, Comparison::Less), is_whole])])
         }
@@ -153,5 +171,8 @@ pub(super) fn of_floats<'a>(function: NumberFunction, arguments: Vec<Expr<'a>>) 
 
 pub(super) fn sign(value: Expr<'_>) -> Expr<'_> {
     let arm = |(comparison, sign)| (value.clone().compare(comparison, Expr::integer(0)), Expr::signed(sign));
-    Expr::case([(Comparison::Greater, 1), (Comparison::Less, -1), (Comparison::Equal, 0)].map(arm), Expr::null(Kind::INTEGER))
+    Expr::case(
+        [(Comparison::Greater, 1), (Comparison::Less, -1), (Comparison::Equal, 0)].map(arm),
+        Expr::null(Kind::INTEGER),
+    )
 }

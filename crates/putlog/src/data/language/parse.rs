@@ -61,7 +61,10 @@ fn unreadable(fault: &ParserError, sql: &str) -> Error {
     match fault {
         ParserError::ParserError(message) | ParserError::TokenizerError(message) => {
             let message: String = message.chars().take(300).collect();
-            refuse(format!("`sql` can't be read. {}", message.replace("Line:", "line").replace("Column:", "column")), hints::for_syntax(sql))
+            refuse(
+                format!("`sql` can't be read. {}", message.replace("Line:", "line").replace("Column:", "column")),
+                hints::for_syntax(sql),
+            )
         }
         ParserError::RecursionLimitExceeded => too_deep(),
     }

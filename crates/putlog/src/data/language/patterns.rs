@@ -10,8 +10,15 @@ use crate::{
 };
 
 const LONGEST: usize = 500;
-const CLASSES: [(&str, &str); 7] =
-    [("digit", "0-9"), ("xdigit", "0-9a-fA-F"), ("space", r"\s"), ("blank", r" \t"), ("alpha", "a-zA-Z"), ("upper", "A-Z"), ("lower", "a-z")];
+const CLASSES: [(&str, &str); 7] = [
+    ("digit", "0-9"),
+    ("xdigit", "0-9a-fA-F"),
+    ("space", r"\s"),
+    ("blank", r" \t"),
+    ("alpha", "a-zA-Z"),
+    ("upper", "A-Z"),
+    ("lower", "a-z"),
+];
 
 /// A pattern of `LIKE`, with `\` for its escape.
 pub(super) fn like(pattern: &str, escape: Option<&str>) -> Result<String, Error> {
@@ -19,14 +26,18 @@ pub(super) fn like(pattern: &str, escape: Option<&str>) -> Result<String, Error>
         None => Some('\\'),
         Some([]) => None,
         Some([only]) => Some(*only),
-        Some(_) => return Err(refuse("ESCAPE takes one character", "Choose one that the pattern has no other use for.")),
+        Some(_) => {
+            return Err(refuse("ESCAPE takes one character", "Choose one that the pattern has no other use for."));
+        }
     };
     let (mut plain, mut letters) = (String::new(), within_limit(pattern)?.chars());
     while let Some(letter) = letters.next() {
         let is_escaped = Some(letter) == escape;
         let letter = if is_escaped { letters.next() } else { Some(letter) };
         let letter = letter.ok_or_else(|| refuse("A pattern of LIKE ends in its escape", "Double it to match it."))?;
-        plain.extend((letter == '\\' || (is_escaped && matches!(letter, '%' | '_'))).then_some('\\').into_iter().chain([letter]));
+        plain.extend(
+            (letter == '\\' || (is_escaped && matches!(letter, '%' | '_'))).then_some('\\').into_iter().chain([letter]),
+        );
     }
     Ok(plain)
 }
@@ -35,14 +46,19 @@ pub(super) fn like(pattern: &str, escape: Option<&str>) -> Result<String, Error>
 pub(super) fn regex(pattern: &str) -> Result<String, Error> {
     let (mut plain, mut rest) = (String::new(), within_limit(pattern)?);
     let unsupported = || {
-        refuse("This regular expression is not supported", r"Use literals, ., [sets], \d, \s, \w, ^, $, |, groups, and *, +, ? or {n,m}.")
+        refuse(
+            "This regular expression is not supported",
+            r"Use literals, ., [sets], \d, \s, \w, ^, $, |, groups, and *, +, ? or {n,m}.",
+        )
     };
     let mut can_repeat = false;
     while let Some(first) = rest.chars().next() {
         let bound = rest.split_once('}').map(|(bound, _)| bound).filter(|bound| first == '{' && is_bound(&bound[1..]));
         let (piece, length) = match first {
             '(' if rest.starts_with("(?:") => ("(?:".to_owned(), 3),
-            '*' | '+' | '?' | '{' if (first != '{' || bound.is_some()) && !std::mem::take(&mut can_repeat) => return Err(unsupported()),
+            '*' | '+' | '?' | '{' if (first != '{' || bound.is_some()) && !std::mem::take(&mut can_repeat) => {
+                return Err(unsupported());
+            }
             '{' if let Some(bound) = bound => (format!("{bound}}}"), bound.len() + 1),
             '{' if rest[1..].starts_with(|next: char| next.is_ascii_digit()) => return Err(unsupported()),
             '(' => ("(?:".to_owned(), 1),
@@ -64,12 +80,17 @@ pub(super) fn regex(pattern: &str) -> Result<String, Error> {
         // A lazy quantifier matches wherever the greedy one does.
         rest = rest.strip_prefix('?').filter(|_| is_quantifier).unwrap_or(rest);
     }
-    evaluate(TextFunction::Regex.into(), Arithmetic::Integer, &["".into(), plain.as_str().into()]).map_err(|_| unsupported())?;
+    evaluate(TextFunction::Regex.into(), Arithmetic::Integer, &["".into(), plain.as_str().into()])
+        .map_err(|_| unsupported())?;
     Ok(plain)
 }
 
 fn within_limit(pattern: &str) -> Result<&str, Error> {
-    if pattern.len() > LONGEST { Err(refuse(format!("A pattern has more than {LONGEST} bytes"), "Split it with OR.")) } else { Ok(pattern) }
+    if pattern.len() > LONGEST {
+        Err(refuse(format!("A pattern has more than {LONGEST} bytes"), "Split it with OR."))
+    } else {
+        Ok(pattern)
+    }
 }
 
 fn is_bound(numbers: &str) -> bool {
@@ -110,5 +131,9 @@ fn escaped(pattern: &str) -> Option<(String, usize)> {
 }
 
 fn literal(letter: char) -> String {
-    if letter.is_ascii_punctuation() && !matches!(letter, '<' | '>' | '_') { format!("\\{letter}") } else { letter.to_string() }
+    if letter.is_ascii_punctuation() && !matches!(letter, '<' | '>' | '_') {
+        format!("\\{letter}")
+    } else {
+        letter.to_string()
+    }
 }

@@ -14,7 +14,8 @@ impl<'a> Reader<'a> {
         let joins = Joins::of(rows, keys);
         for measure in measures {
             let Node::Aggregate(aggregate) = &measure.node else { continue };
-            let adds_up = !aggregate.is_distinct && matches!(aggregate.function, AggregateFunction::Sum | AggregateFunction::Count);
+            let adds_up = !aggregate.is_distinct
+                && matches!(aggregate.function, AggregateFunction::Sum | AggregateFunction::Count);
             // A condition in it, such as that of `FILTER`, picks rows and is not what is added up.
             let mut read: Vec<SourceId> = Vec::new();
             aggregate.arguments.iter().for_each(|argument| sources_of_value(argument, &mut read));
@@ -49,11 +50,16 @@ struct Joins<'a> {
 impl<'a> Joins<'a> {
     fn of(rows: &Select<'a>, keys: &[Expr<'a>]) -> Self {
         let place = |value: &Expr<'a>| column(value).map(|(source, column)| (source, column.id));
-        let resources = rows.from.iter().filter_map(|source: &Source<'a>| Some((source.id, *source.table()?))).collect();
+        let resources =
+            rows.from.iter().filter_map(|source: &Source<'a>| Some((source.id, *source.table()?))).collect();
         let mut joins = Self { resources, pairs: Vec::new(), fixed: keys.iter().filter_map(place).collect() };
         for condition in rows.from.iter().map(|source| &source.on).chain([&rows.filter]).flat_map(Expr::conjuncts) {
-            let sides = condition.arguments_of(&Function::Compare(Comparison::Equal)).or(condition.arguments_of(&Function::In));
-            match sides.and_then(|sides| sides.as_array()).map(|[left, right]| (place(left), place(right), right.cell())) {
+            let sides =
+                condition.arguments_of(&Function::Compare(Comparison::Equal)).or(condition.arguments_of(&Function::In));
+            match sides
+                .and_then(|sides| sides.as_array())
+                .map(|[left, right]| (place(left), place(right), right.cell()))
+            {
                 Some((Some(left), Some(right), _)) => joins.pairs.extend([(left, right), (right, left)]),
                 Some((Some(column), None, Some(_))) => joins.fixed.push(column),
                 _ => {}
@@ -70,7 +76,9 @@ impl<'a> Joins<'a> {
         let reached = known.clone();
         self.extend(&mut known, &self.fixed);
         let (_, (many, _)) = self.pairs.iter().find(|((one, column), (many, _))| {
-            reached.contains(one) && !known.contains(many) && self.resource(*one).is_some_and(|it| is_unique(it, &[*column]))
+            reached.contains(one)
+                && !known.contains(many)
+                && self.resource(*one).is_some_and(|it| is_unique(it, &[*column]))
         })?;
         Some((read, self.resource(*many)?))
     }
@@ -78,11 +86,18 @@ impl<'a> Joins<'a> {
     /// Adds each source of which the known ones and the fixed columns leave one row.
     fn extend(&self, known: &mut Vec<SourceId>, fixed: &[Place]) {
         let is_pinned = |source: SourceId, resource: &Resource, known: &[SourceId]| {
-            let joined = self.pairs.iter().filter(|(_, other)| known.contains(&other.0) || fixed.contains(other)).map(|(own, _)| own);
-            let columns: Vec<ColumnId> = joined.chain(fixed).filter(|(own, _)| *own == source).map(|(_, column)| *column).collect();
+            let joined = self
+                .pairs
+                .iter()
+                .filter(|(_, other)| known.contains(&other.0) || fixed.contains(other))
+                .map(|(own, _)| own);
+            let columns: Vec<ColumnId> =
+                joined.chain(fixed).filter(|(own, _)| *own == source).map(|(_, column)| *column).collect();
             is_unique(resource, &columns)
         };
-        while let Some((next, _)) = self.resources.iter().find(|(id, resource)| !known.contains(id) && is_pinned(*id, resource, known)) {
+        while let Some((next, _)) =
+            self.resources.iter().find(|(id, resource)| !known.contains(id) && is_pinned(*id, resource, known))
+        {
             known.push(*next);
         }
     }

@@ -40,7 +40,11 @@ impl<'a> Reader<'a> {
         let with_secrets = fields.iter().filter(|field| field.term.value.hides_secrets()).count() as u64;
         let mut outputs = Outputs::new(self.viewer, self.ids, most_rows * with_secrets);
         let types = fields.iter().map(|field| field.term.type_name()).collect();
-        let members = fields.into_iter().map(|field| Member { name: field.name.into(), visible: None, part: part(field.term, &mut outputs) });
+        let members = fields.into_iter().map(|field| Member {
+            name: field.name.into(),
+            visible: None,
+            part: part(field.term, &mut outputs),
+        });
         let layout = Layout { members: members.collect(), needs: Vec::new() };
         let query = Query { is_free_form: true, ..outputs.finish(Select { with: self.with, ..select }) };
         Ok(Read { query, layout, types, most_rows, notes: self.notes, equalities: self.equalities, is_summary })
@@ -50,9 +54,11 @@ impl<'a> Reader<'a> {
 /// How a value is read and shown.
 pub(super) fn part<'a>(term: Term<'a>, outputs: &mut Outputs<'a>) -> Part<'a> {
     match (term.shade.clone(), term.kind().clone()) {
-        (Shade::Interval { months, has_days }, _) => {
-            Part::Interval { months: months.map(|months| outputs.read(months)), has_days, seconds: outputs.read(term.expr()) }
-        }
+        (Shade::Interval { months, has_days }, _) => Part::Interval {
+            months: months.map(|months| outputs.read(months)),
+            has_days,
+            seconds: outputs.read(term.expr()),
+        },
         (Shade::Whole, _) => Part::Computed { cell: outputs.read(term.expr()), kind: Kind::INTEGER, is_rounded: false },
         (shade, kind @ Kind::Decimal { .. }) if term.origin.is_none() => {
             Part::Computed { cell: outputs.read(term.expr()), kind, is_rounded: shade == Shade::Rounded }

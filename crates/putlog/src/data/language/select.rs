@@ -1,8 +1,8 @@
 //! One `SELECT`, clause by clause.
 
 use sqlparser::ast::{
-    self, Distinct, Expr as Sql, GroupByExpr, NamedWindowExpr, SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind,
-    WildcardAdditionalOptions,
+    self, Distinct, Expr as Sql, GroupByExpr, NamedWindowExpr, SelectFlavor, SelectItem,
+    SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
 };
 
 use super::{
@@ -35,27 +35,41 @@ impl<'a> Reader<'a> {
         let group_by = supported(sql)?;
         let mut select = self.from(&sql.from)?;
         for ast::NamedWindowDefinition(name, window) in &sql.named_window {
-            let NamedWindowExpr::WindowSpec(window) = window else { return Err(refuse("A window needs parentheses", "Write it out.")) };
+            let NamedWindowExpr::WindowSpec(window) = window else {
+                return Err(refuse("A window needs parentheses", "Write it out."));
+            };
             let window = self.extended(window)?;
             self.scope().windows.push((folded(name), window));
         }
-        select.restrict(sql.selection.as_ref().map_or(Ok(Expr::TRUE), |condition| self.row_condition(condition, "WHERE"))?);
+        select.restrict(
+            sql.selection.as_ref().map_or(Ok(Expr::TRUE), |condition| self.row_condition(condition, "WHERE"))?,
+        );
         let mut fields = Vec::new();
         for item in &sql.projection {
             fields.extend(self.item_fields(item)?);
-            forbid(fields.len() > MOST_COLUMNS, &format!("A select of more than {MOST_COLUMNS} columns"), "Name fewer.")?;
+            forbid(
+                fields.len() > MOST_COLUMNS,
+                &format!("A select of more than {MOST_COLUMNS} columns"),
+                "Name fewer.",
+            )?;
         }
         forbid(fields.is_empty(), "A select without columns", "Name some.")?;
         let keys = group_by.iter().map(|key| self.group_key(key, &fields)).collect::<Result<Vec<_>, _>>()?;
         let having = sql.having.as_ref().map(|condition| self.condition(condition, "HAVING")).transpose()?;
-        forbid(having.iter().any(|it| it.has(&is_window)), "A window function in HAVING", "Select it in a subquery, and filter outside.")?;
+        forbid(
+            having.iter().any(|it| it.has(&is_window)),
+            "A window function in HAVING",
+            "Select it in a subquery, and filter outside.",
+        )?;
         let mut order = self.order(order, &fields)?;
         let distinct_on = if let Some(Distinct::On(keys)) = &sql.distinct { &keys[..] } else { &[] };
-        let mut distinct_on = distinct_on.iter().map(|key| self.output_or_term(key, &fields)).collect::<Result<Vec<_>, _>>()?;
+        let mut distinct_on =
+            distinct_on.iter().map(|key| self.output_or_term(key, &fields)).collect::<Result<Vec<_>, _>>()?;
         self.join_paths(&mut select);
 
         let ordered = order.iter_mut().map(|order| &mut order.term);
-        let mut terms: Vec<&mut Term<'a>> = fields.iter_mut().map(|field| &mut field.term).chain(ordered).chain(&mut distinct_on).collect();
+        let mut terms: Vec<&mut Term<'a>> =
+            fields.iter_mut().map(|field| &mut field.term).chain(ordered).chain(&mut distinct_on).collect();
         let is_grouped = !keys.is_empty() || having.is_some() || terms.iter().any(|term| term.has(&is_aggregate));
         if is_grouped {
             select = self.group(select, keys, having, &mut terms)?;
@@ -66,7 +80,8 @@ impl<'a> Reader<'a> {
         if sql.distinct == Some(Distinct::Distinct) {
             body = self.distinct(body, &mut order)?;
         }
-        let has_one_row = body.fields.iter().any(|field| field.term.has(&is_aggregate)) || order.iter().any(|it| it.term.has(&is_aggregate));
+        let has_one_row = body.fields.iter().any(|field| field.term.has(&is_aggregate))
+            || order.iter().any(|it| it.term.has(&is_aggregate));
         if !has_one_row && !order.is_empty() {
             body.select.order = self.sorted(order)?;
         }
@@ -81,11 +96,15 @@ impl<'a> Reader<'a> {
     fn item_fields(&mut self, item: &SelectItem) -> Result<Vec<Field<'a>>, Error> {
         let is_plain = |options: &WildcardAdditionalOptions| *options == WildcardAdditionalOptions::default();
         let fields = match item {
-            SelectItem::UnnamedExpr(sql) if let Some(path) = names::path(sql) => self.named_field(path).map(|field| vec![field]),
+            SelectItem::UnnamedExpr(sql) if let Some(path) = names::path(sql) => {
+                self.named_field(path).map(|field| vec![field])
+            }
             SelectItem::UnnamedExpr(sql) => self.selected(sql, name_of(sql)),
             SelectItem::ExprWithAlias { expr, alias } => self.selected(expr, folded(alias)),
             SelectItem::Wildcard(options) if is_plain(options) => Ok(self.scope().fields.clone()),
-            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options) if is_plain(options) => {
+            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options)
+                if is_plain(options) =>
+            {
                 let path: Vec<ast::Ident> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
                 match (&path[..], path.first().and_then(|first| self.table(first))) {
                     ([_], Some((_, table))) => Ok(table.fields.clone()),
@@ -109,9 +128,14 @@ impl<'a> Reader<'a> {
 
     /// In `GROUP BY`, a name is a column's before it is an output's.
     fn group_key(&mut self, sql: &Sql, fields: &[Field<'a>]) -> Result<Term<'a>, Error> {
-        let is_column = matches!(sql, Sql::Identifier(name) if !names::named(&self.scope().fields, name, |it| &it.name).is_empty());
+        let is_column =
+            matches!(sql, Sql::Identifier(name) if !names::named(&self.scope().fields, name, |it| &it.name).is_empty());
         let key = if is_column { self.term(sql) } else { self.output_or_term(sql, fields) }?;
-        let refusal = forbid(key.has(&is_aggregate) || key.has(&is_window), "An aggregate in GROUP BY", "Group in a subquery first.");
+        let refusal = forbid(
+            key.has(&is_aggregate) || key.has(&is_window),
+            "An aggregate in GROUP BY",
+            "Group in a subquery first.",
+        );
         self.at(sql, refusal.map(|()| key))
     }
 
@@ -128,14 +152,25 @@ impl<'a> Reader<'a> {
                 let hint = format!("Write a place from 1 to {}, or a name without single quotes.", fields.len());
                 place.map(|field| field.term.clone()).ok_or_else(|| refuse("There is no such output", hint))
             }
-            Sql::Identifier(name) if let [first, others @ ..] = &names::named(fields, name, |field| &field.name)[..] => {
+            Sql::Identifier(name)
+                if let [first, others @ ..] = &names::named(fields, name, |field| &field.name)[..] =>
+            {
                 let is_one = others.iter().all(|other| other.term.value == first.term.value);
-                let several = || refuse(format!("Several outputs are named `{}`", first.name), "Write its place, or its table before it.");
+                let several = || {
+                    refuse(
+                        format!("Several outputs are named `{}`", first.name),
+                        "Write its place, or its table before it.",
+                    )
+                };
                 is_one.then(|| first.term.clone()).ok_or_else(several)
             }
             _ => self.term(sql).map_err(|error| {
                 let alias = fields.iter().find(|field| error.message == format!("Unknown column: `{}`.", field.name));
-                if alias.is_some() { error.hint("An output's name stands only alone here. Repeat its expression.") } else { error }
+                if alias.is_some() {
+                    error.hint("An output's name stands only alone here. Repeat its expression.")
+                } else {
+                    error
+                }
             }),
         };
         self.at(sql, term)
@@ -174,8 +209,16 @@ fn supported(sql: &ast::Select) -> Result<&[Sql], Error> {
     forbid(top.is_some(), "TOP", "Write LIMIT n at the end.")?;
     forbid(qualify.is_some(), "QUALIFY", "Select the window function in a subquery, and filter outside.")?;
     let has_other = select_modifiers.is_some() || exclude.is_some() || prewhere.is_some() || value_table_mode.is_some();
-    let has_list = !(lateral_views.is_empty() && connect_by.is_empty() && cluster_by.is_empty() && distribute_by.is_empty() && sort_by.is_empty());
-    forbid(has_other || has_list || *flavor != SelectFlavor::Standard, "One of this select's clauses", "Write PostgreSQL's SELECT.")?;
+    let has_list = !(lateral_views.is_empty()
+        && connect_by.is_empty()
+        && cluster_by.is_empty()
+        && distribute_by.is_empty()
+        && sort_by.is_empty());
+    forbid(
+        has_other || has_list || *flavor != SelectFlavor::Standard,
+        "One of this select's clauses",
+        "Write PostgreSQL's SELECT.",
+    )?;
     match group_by {
         GroupByExpr::Expressions(keys, modifiers) if modifiers.is_empty() => Ok(keys),
         _ => Err(refuse("This form of GROUP BY is not supported", "Name the columns, or their places.")),
@@ -191,11 +234,13 @@ fn name_of(sql: &Sql) -> String {
             [name] if call.name == "measure" => name_of(name),
             _ => call.name,
         },
-        Sql::Subquery(query) if let Some([only]) = query.body.as_select().map(|select| &select.projection[..]) => match only {
-            SelectItem::UnnamedExpr(sql) => name_of(sql),
-            SelectItem::ExprWithAlias { alias, .. } => folded(alias),
-            _ => "?column?".to_owned(),
-        },
+        Sql::Subquery(query) if let Some([only]) = query.body.as_select().map(|select| &select.projection[..]) => {
+            match only {
+                SelectItem::UnnamedExpr(sql) => name_of(sql),
+                SelectItem::ExprWithAlias { alias, .. } => folded(alias),
+                _ => "?column?".to_owned(),
+            }
+        }
         Sql::Case { .. } => "case".to_owned(),
         Sql::Extract { .. } => "extract".to_owned(),
         Sql::Substring { .. } => "substring".to_owned(),

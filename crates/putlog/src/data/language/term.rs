@@ -30,7 +30,10 @@ pub(super) enum Shade<'a> {
     /// A quotient, or a decimal made from one. It is rounded for the result.
     Rounded,
     /// A number of seconds, and maybe of months. One that `has_days` moves the wall clock, and any other the moment.
-    Interval { months: Option<Expr<'a>>, has_days: bool },
+    Interval {
+        months: Option<Expr<'a>>,
+        has_days: bool,
+    },
 }
 
 /// A column of a select, or of a source.
@@ -110,7 +113,8 @@ impl<'a> Term<'a> {
     }
 
     pub fn constant_text(&self, what: &str) -> Result<String, Error> {
-        let text = self.constant().filter(|_| *self.kind() == Kind::Text).and_then(|cell| cell.as_str().map(str::to_owned));
+        let text =
+            self.constant().filter(|_| *self.kind() == Kind::Text).and_then(|cell| cell.as_str().map(str::to_owned));
         text.ok_or_else(|| refuse(format!("{what} must be a constant string"), "Write it in single quotes."))
     }
 
@@ -130,7 +134,9 @@ impl<'a> Term<'a> {
     pub fn folded(mut self) -> Result<Self, Error> {
         let mut outcome = Ok(());
         self.rewrite(&mut |expr| outcome = outcome.and_then(|()| fold(expr)));
-        outcome.map(|()| self).map_err(|fault| refuse(format!("The query can't be answered, since {fault}"), "Check its constants."))
+        outcome
+            .map(|()| self)
+            .map_err(|fault| refuse(format!("The query can't be answered, since {fault}"), "Check its constants."))
     }
 
     /// The word for its type in results and messages.
@@ -155,7 +161,9 @@ pub(super) fn constant(expr: &Expr<'_>) -> Option<Cell> {
         Node::Literal(Literal::Null) => Some(Cell::Null),
         Node::Literal(Literal::Integer(number)) => Some(Cell::Integer(*number)),
         Node::Literal(Literal::Text(text)) => Some((*text).into()),
-        Node::Call(function @ (Function::And | Function::Or), parts) if parts.is_empty() => Some(Cell::Integer((*function == Function::And).into())),
+        Node::Call(function @ (Function::And | Function::Or), parts) if parts.is_empty() => {
+            Some(Cell::Integer((*function == Function::And).into()))
+        }
         _ => None,
     }
 }

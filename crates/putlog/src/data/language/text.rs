@@ -46,16 +46,26 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub fn like(&mut self, value: Term<'a>, function: TextFunction, pattern: Term<'a>, escape: Option<String>) -> Result<Expr<'a>, Error> {
+    pub fn like(
+        &mut self,
+        value: Term<'a>,
+        function: TextFunction,
+        pattern: Term<'a>,
+        escape: Option<String>,
+    ) -> Result<Expr<'a>, Error> {
         let mut pattern = self.text(pattern, "LIKE")?;
         let written = constant(&pattern).and_then(|cell| cell.as_str().map(str::to_owned));
         match (&written, escape) {
             (Some(written), escape) => pattern = string(&patterns::like(written, escape.as_deref())?),
             (None, None) => {}
-            (None, Some(_)) => return Err(refuse("ESCAPE takes a constant pattern", "Leave it out. The escape is then a backslash.")),
+            (None, Some(_)) => {
+                return Err(refuse("ESCAPE takes a constant pattern", "Leave it out. The escape is then a backslash."));
+            }
         }
         let starts_plainly = written.is_some_and(|text| text.starts_with(char::is_alphanumeric));
-        self.search(value, "LIKE", starts_plainly, |text| Expr::builtin(function, [text, pattern.clone()], Kind::Boolean))
+        self.search(value, "LIKE", starts_plainly, |text| {
+            Expr::builtin(function, [text, pattern.clone()], Kind::Boolean)
+        })
     }
 
     pub fn regex(&mut self, value: Term<'a>, function: TextFunction, pattern: &Term<'a>) -> Result<Expr<'a>, Error> {
@@ -64,17 +74,31 @@ impl<'a> Reader<'a> {
     }
 
     /// A search finds what a result shows, which no pattern that `starts_plainly` could in a value that holds a secret.
-    fn search(&mut self, value: Term<'a>, user: &str, starts_plainly: bool, test: impl Fn(Expr<'a>) -> Expr<'a>) -> Result<Expr<'a>, Error> {
+    fn search(
+        &mut self,
+        value: Term<'a>,
+        user: &str,
+        starts_plainly: bool,
+        test: impl Fn(Expr<'a>) -> Expr<'a>,
+    ) -> Result<Expr<'a>, Error> {
         if *value.kind() != Kind::Text || starts_plainly {
             return Ok(test(self.text(value, user)?));
         }
         Ok(value.value.test_redacted(test))
     }
 
-    pub fn substring(&mut self, text: Term<'a>, from: Option<Term<'a>>, count: Option<Term<'a>>) -> Result<Expr<'a>, Error> {
+    pub fn substring(
+        &mut self,
+        text: Term<'a>,
+        from: Option<Term<'a>>,
+        count: Option<Term<'a>>,
+    ) -> Result<Expr<'a>, Error> {
         let user = "substring";
         if from.as_ref().is_some_and(|from| from.is_untyped() && count.is_none()) {
-            return Err(refuse("substring by a pattern is not supported", "Use split_part, or position and substring."));
+            return Err(refuse(
+                "substring by a pattern is not supported",
+                "Use split_part, or position and substring.",
+            ));
         }
         let (text, from) = (self.text(text, user)?, from.map_or(Ok(Expr::integer(1)), |from| integer(from, user))?);
         let offset = by(Subtract, from, 1);
@@ -93,22 +117,36 @@ impl<'a> Reader<'a> {
         let (text, count) = (self.text(text, user)?, integer(count, user)?);
         let is_negative = count.clone().compare(Comparison::Less, Expr::integer(0));
         let kept = clamped(Expr::case([(is_negative, reckon(Add, length(text.clone()), count.clone()))], count));
-        let offset = if is_left { Expr::integer(0) } else { clamped(reckon(Subtract, length(text.clone()), kept.clone())) };
+        let offset =
+            if is_left { Expr::integer(0) } else { clamped(reckon(Subtract, length(text.clone()), kept.clone())) };
         Ok(slice(text, offset, kept))
     }
 
-    pub fn trim(&mut self, text: Term<'a>, letters: Option<Term<'a>>, ends: &[TextFunction]) -> Result<Expr<'a>, Error> {
+    pub fn trim(
+        &mut self,
+        text: Term<'a>,
+        letters: Option<Term<'a>>,
+        ends: &[TextFunction],
+    ) -> Result<Expr<'a>, Error> {
         let letters = letters.map_or(Ok(" ".to_owned()), |letters| letters.constant_text("What to trim"))?;
         let ends = ends.iter().filter(|_| !letters.is_empty());
         Ok(ends.fold(self.text(text, "trim")?, |text, end| Expr::builtin(*end, [text, string(&letters)], Kind::Text)))
     }
 
     pub fn split_part(&mut self, text: Term<'a>, delimiter: &Term<'a>, place: &Term<'a>) -> Result<Expr<'a>, Error> {
-        let (delimiter, place) = (delimiter.constant_text("The delimiter")?, place.constant_integer("The part's place")?);
+        let (delimiter, place) =
+            (delimiter.constant_text("The delimiter")?, place.constant_integer("The part's place")?);
         if delimiter.is_empty() || !(1..MOST_CHARS).contains(&place) {
-            return Err(refuse("split_part takes a delimiter that is not empty, and a place from 1", "Count from the left."));
+            return Err(refuse(
+                "split_part takes a delimiter that is not empty, and a place from 1",
+                "Count from the left.",
+            ));
         }
-        Ok(Expr::builtin(TextFunction::SplitPart, [self.text(text, "split_part")?, string(&delimiter), Expr::signed(place)], Kind::Text))
+        Ok(Expr::builtin(
+            TextFunction::SplitPart,
+            [self.text(text, "split_part")?, string(&delimiter), Expr::signed(place)],
+            Kind::Text,
+        ))
     }
 
     /// `->`. A secret member is null.
@@ -122,7 +160,10 @@ impl<'a> Reader<'a> {
         };
         let name = key.cell().map(Cell::text).unwrap_or_default();
         if json.value.hides_secrets() && members::is_secret(&name, "\"") {
-            self.note(format!("A member named like `{}` is hidden, and reads as null.", super::hints::shortened(&name)));
+            self.note(format!(
+                "A member named like `{}` is hidden, and reads as null.",
+                super::hints::shortened(&name)
+            ));
         }
         Ok(Term { value: json.value.member(key), ..Expr::TRUE.into() })
     }
@@ -151,7 +192,9 @@ pub(super) fn length(text: Expr<'_>) -> Expr<'_> {
 }
 
 pub(super) fn trimmed(text: Expr<'_>) -> Expr<'_> {
-    [TextFunction::TrimStart, TextFunction::TrimEnd].into_iter().fold(text, |text, end| Expr::builtin(end, [text, string(" ")], Kind::Text))
+    [TextFunction::TrimStart, TextFunction::TrimEnd]
+        .into_iter()
+        .fold(text, |text, end| Expr::builtin(end, [text, string(" ")], Kind::Text))
 }
 
 /// Whether text matches one of Putlog's own patterns.

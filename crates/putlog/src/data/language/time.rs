@@ -34,7 +34,11 @@ impl<'a> Reader<'a> {
 
     /// A date or a timestamp as the wall clock shows it.
     pub fn to_wall_clock(&self, value: Expr<'a>) -> Expr<'a> {
-        if value.kind == Kind::Date { Expr::builtin(ToTimestamp, [value], WALL_CLOCK) } else { on_wall_clock(value, self.viewer.model).retyped(WALL_CLOCK) }
+        if value.kind == Kind::Date {
+            Expr::builtin(ToTimestamp, [value], WALL_CLOCK)
+        } else {
+            on_wall_clock(value, self.viewer.model).retyped(WALL_CLOCK)
+        }
     }
 
     /// The moment at which the wall clock shows a timestamp.
@@ -48,7 +52,11 @@ impl<'a> Reader<'a> {
     /// A term that must be a date or a timestamp.
     pub fn dated(&self, term: Term<'a>, user: &str) -> Result<Expr<'a>, Error> {
         let term = self.read_as(term, &WALL_CLOCK)?;
-        if term.kind().is_dated() { Ok(term.filled()) } else { Err(term.unsuited(user, "Cast it, as in value::date, or read it with to_date.")) }
+        if term.kind().is_dated() {
+            Ok(term.filled())
+        } else {
+            Err(term.unsuited(user, "Cast it, as in value::date, or read it with to_date."))
+        }
     }
 
     /// A cast to a date, a time or a timestamp.
@@ -73,7 +81,11 @@ impl<'a> Reader<'a> {
 
     fn parse_moment(&self, text: Expr<'a>) -> Expr<'a> {
         let (wall, zone) = (parse(text.clone()), group(text, ISO_8601, 2));
-        let digits = Expr::builtin(TextFunction::Replace, [joined(vec![zone.clone(), string("00")]), string(":"), string("")], Kind::Text);
+        let digits = Expr::builtin(
+            TextFunction::Replace,
+            [joined(vec![zone.clone(), string("00")]), string(":"), string("")],
+            Kind::Text,
+        );
         let number = |text| Expr::builtin(NumberFunction::Parse, [text], DECIMAL);
         let part = |offset| slice(digits.clone(), Expr::integer(offset), Expr::integer(2));
         let minutes = reckon(Add, by(Multiply, number(part(1)), 60), number(part(3)));
@@ -92,7 +104,8 @@ impl<'a> Reader<'a> {
     /// `AT TIME ZONE`: from a moment to that zone's wall clock, or the reverse.
     pub fn at_time_zone(&mut self, value: Term<'a>, zone: &Term<'a>) -> Result<Expr<'a>, Error> {
         let name = zone.constant_text("A time zone")?;
-        let zone = crate::data::value::time_zone(&name).ok_or_else(|| refuse("The time zone is unknown", "Name one such as 'UTC' or 'Europe/Lisbon'."))?;
+        let zone = crate::data::value::time_zone(&name)
+            .ok_or_else(|| refuse("The time zone is unknown", "Name one such as 'UTC' or 'Europe/Lisbon'."))?;
         let mut value = self.dated(value, "AT TIME ZONE")?;
         if value.kind == Kind::Date {
             value = self.to_moment(self.to_wall_clock(value));
@@ -105,7 +118,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn date_trunc(&mut self, unit: &Term<'a>, value: Term<'a>) -> Result<Expr<'a>, Error> {
-        let (unit, value) = (unit.constant_text("The unit of date_trunc")?.to_lowercase(), self.dated(value, "date_trunc")?);
+        let (unit, value) =
+            (unit.constant_text("The unit of date_trunc")?.to_lowercase(), self.dated(value, "date_trunc")?);
         let is_moment = value.kind == MOMENT;
         let wall = if value.kind == Kind::Date { value.clone() } else { self.to_wall_clock(value.clone()) };
         let seconds = match unit.trim_end_matches('s') {
@@ -115,30 +129,43 @@ impl<'a> Reader<'a> {
             unit => {
                 let period = Period::NAMES.iter().position(|name| *name == unit).map(|place| Period::ALL[place]);
                 let hint = "Choose from year, quarter, month, week, day, hour, minute and second.";
-                let start = self.to_wall_clock(start_of(period.ok_or_else(|| refuse("The unit of date_trunc is unknown", hint))?, wall));
+                let start = self.to_wall_clock(start_of(
+                    period.ok_or_else(|| refuse("The unit of date_trunc is unknown", hint))?,
+                    wall,
+                ));
                 return Ok(if is_moment { self.to_moment(start) } else { start });
             }
         };
         // Going back from the moment itself keeps apart the two hours that a clock may show alike.
-        let (wall, value) = (self.to_wall_clock(value.clone()), if is_moment { value } else { self.to_wall_clock(value) });
+        let (wall, value) =
+            (self.to_wall_clock(value.clone()), if is_moment { value } else { self.to_wall_clock(value) });
         Ok(add_seconds(value, by(Multiply, by(Modulo, second_of_day(wall), seconds), -1)))
     }
 
     pub fn extract(&mut self, part: &str, value: Term<'a>) -> Result<Term<'a>, Error> {
         let part = part.to_lowercase();
         let part = part.strip_suffix('s').unwrap_or(&part);
-        let unknown = || refuse(format!("extract has no part `{}` for this value", super::hints::shortened(part)), format!("The parts are {PARTS}."));
+        let unknown = || {
+            refuse(
+                format!("extract has no part `{}` for this value", super::hints::shortened(part)),
+                format!("The parts are {PARTS}."),
+            )
+        };
         if value.is_interval() {
             return intervals::extract(part, value).ok_or_else(unknown);
         }
         if *value.kind() == Kind::Time {
             let seconds = second_of_day(value.filled());
-            return (if part == "epoch" { Some(seconds) } else { of_day(part, seconds) }).map(Term::from).ok_or_else(unknown);
+            return (if part == "epoch" { Some(seconds) } else { of_day(part, seconds) })
+                .map(Term::from)
+                .ok_or_else(unknown);
         }
         let value = self.dated(value, "extract")?;
         let wall = if value.kind == Kind::Date { value.clone() } else { self.to_wall_clock(value.clone()) };
         Ok(Term::from(match part {
-            "epoch" => seconds_between(if value.kind == Kind::Date { self.to_wall_clock(value) } else { value }, epoch()),
+            "epoch" => {
+                seconds_between(if value.kind == Kind::Date { self.to_wall_clock(value) } else { value }, epoch())
+            }
             "year" => get(Year, &wall),
             "isoyear" => get(WeekYear, &wall),
             "decade" => times(get(Year, &wall), 10),
@@ -161,22 +188,30 @@ impl<'a> Reader<'a> {
         if !is_minus && right.kind().is_dated() && !left.kind().is_dated() {
             return self.shift(right, false, left);
         }
-        let reads_as_date = is_minus && right.constant().is_some_and(|cell| Moment::parse(cell.text().trim()).is_some());
+        let reads_as_date =
+            is_minus && right.constant().is_some_and(|cell| Moment::parse(cell.text().trim()).is_some());
         let (left, right) = (self.read_as(left, right.kind())?, right);
         let right = if reads_as_date && right.is_untyped() { self.read_as(right, left.kind())? } else { right };
         match (left.kind(), right.kind()) {
             _ if left.is_interval() => Ok(intervals::add(left, is_minus, intervals::interval(right, user)?)),
-            (Kind::Date, Kind::Date) if is_minus => Ok(Expr::builtin(DaysBetween, [left.filled(), right.filled()], Kind::INTEGER).into()),
-            (Kind::Time, Kind::Time) if is_minus => {
-                Ok(intervals::of_seconds(reckon(Subtract, second_of_day(left.filled()), second_of_day(right.filled())), false))
+            (Kind::Date, Kind::Date) if is_minus => {
+                Ok(Expr::builtin(DaysBetween, [left.filled(), right.filled()], Kind::INTEGER).into())
             }
+            (Kind::Time, Kind::Time) if is_minus => Ok(intervals::of_seconds(
+                reckon(Subtract, second_of_day(left.filled()), second_of_day(right.filled())),
+                false,
+            )),
             (a, b) if is_minus && a.is_dated() && b.is_dated() => {
                 let (mut moments, _) = self.unify(vec![left, right], user)?;
                 let (earlier, later) = (moments.swap_remove(1), moments.swap_remove(0));
                 Ok(intervals::of_seconds(seconds_between(later, earlier), true))
             }
-            (Kind::Date, _) if right.is_whole() => Ok(Expr::builtin(AddDays, [left.filled(), signed(as_integer(right.filled()))], Kind::Date).into()),
-            (Kind::Date, Kind::Time) if !is_minus => Ok(add_seconds(self.to_wall_clock(left.filled()), second_of_day(right.filled())).into()),
+            (Kind::Date, _) if right.is_whole() => {
+                Ok(Expr::builtin(AddDays, [left.filled(), signed(as_integer(right.filled()))], Kind::Date).into())
+            }
+            (Kind::Date, Kind::Time) if !is_minus => {
+                Ok(add_seconds(self.to_wall_clock(left.filled()), second_of_day(right.filled())).into())
+            }
             (a, _) if a.is_dated() && (right.is_interval() || right.is_untyped()) => {
                 let (start, interval) = (left.filled(), intervals::interval(right, user)?);
                 let Shade::Interval { months, has_days } = interval.shade.clone() else { return Ok(interval) };
@@ -184,7 +219,10 @@ impl<'a> Reader<'a> {
                     return Ok(add_seconds(start, signed(interval.expr())).into());
                 }
                 let (is_moment, wall) = (start.kind == MOMENT, self.to_wall_clock(start));
-                let wall = add_seconds(months.into_iter().fold(wall, |wall, months| add_months(wall, signed(months))), signed(interval.expr()));
+                let wall = add_seconds(
+                    months.into_iter().fold(wall, |wall, months| add_months(wall, signed(months))),
+                    signed(interval.expr()),
+                );
                 Ok((if is_moment { self.to_moment(wall) } else { wall }).into())
             }
             _ => Err(refuse(
@@ -196,19 +234,23 @@ impl<'a> Reader<'a> {
 
     /// The years, months and days from `earlier` to `later`. A month that is not over counts by the earlier one's length.
     pub fn age(&mut self, later: Term<'a>, earlier: Term<'a>) -> Result<Term<'a>, Error> {
-        let (later, earlier) = (self.to_wall_clock(self.dated(later, "age")?), self.to_wall_clock(self.dated(earlier, "age")?));
+        let (later, earlier) =
+            (self.to_wall_clock(self.dated(later, "age")?), self.to_wall_clock(self.dated(earlier, "age")?));
         let in_month = |at: &Expr<'a>| reckon(Add, by(Multiply, get(Day, at), 86_400), second_of_day(at.clone()));
         let month = |at: &Expr<'a>| reckon(Add, by(Multiply, get(Year, at), 12), get(Month, at));
         let between = |later: &Expr<'a>, earlier: &Expr<'a>, sign: i64| {
-            let (months, seconds) = (reckon(Subtract, month(later), month(earlier)), reckon(Subtract, in_month(later), in_month(earlier)));
+            let (months, seconds) =
+                (reckon(Subtract, month(later), month(earlier)), reckon(Subtract, in_month(later), in_month(earlier)));
             let first_day = self.to_wall_clock(start_of(Period::Month, earlier.clone()));
             let borrowed = seconds_between(add_months(first_day.clone(), Expr::integer(1)), first_day);
             let borrows = seconds.clone().compare(Comparison::Less, Expr::integer(0));
             let months = Expr::case([(borrows.clone(), by(Subtract, months.clone(), 1))], months);
-            [months, Expr::case([(borrows, reckon(Add, seconds.clone(), borrowed))], seconds)].map(|part| by(Multiply, part, sign))
+            [months, Expr::case([(borrows, reckon(Add, seconds.clone(), borrowed))], seconds)]
+                .map(|part| by(Multiply, part, sign))
         };
         let is_negative = later.clone().compare(Comparison::Less, earlier.clone());
-        let ([months, seconds], [months_back, seconds_back]) = (between(&later, &earlier, 1), between(&earlier, &later, -1));
+        let ([months, seconds], [months_back, seconds_back]) =
+            (between(&later, &earlier, 1), between(&earlier, &later, -1));
         let months = Some(Expr::case([(is_negative.clone(), months_back)], months));
         Ok(Term::shaded(Expr::case([(is_negative, seconds_back)], seconds), Shade::Interval { months, has_days: true }))
     }

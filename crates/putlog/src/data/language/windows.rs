@@ -31,7 +31,11 @@ pub(super) struct Order<'a> {
 impl<'a> Order<'a> {
     pub fn new(term: Term<'a>, sql: &ast::OrderByExpr) -> Result<Self, Error> {
         let ast::OrderByExpr { options: ast::OrderByOptions { sort, nulls_first }, with_fill, expr: _ } = sql;
-        forbid(with_fill.is_some() || matches!(sort, Some(OrderBySort::Using(_))), "This kind of order", "Write ASC or DESC.")?;
+        forbid(
+            with_fill.is_some() || matches!(sort, Some(OrderBySort::Using(_))),
+            "This kind of order",
+            "Write ASC or DESC.",
+        )?;
         Ok(Self { term, descending: *sort == Some(OrderBySort::Desc), nulls_first: nulls_first.unwrap_or(false) })
     }
 }
@@ -52,7 +56,11 @@ impl<'a> Reader<'a> {
             };
             Ok(Sort { value: self.sort_value(term)?, descending, nulls })
         };
-        order.into_iter().filter(|order| order.term.constant().is_none() || order.term.is_interval()).map(sort).collect()
+        order
+            .into_iter()
+            .filter(|order| order.term.constant().is_none() || order.term.is_interval())
+            .map(sort)
+            .collect()
     }
 
     pub fn window(&mut self, over: &WindowType) -> Result<Window<'a>, Error> {
@@ -77,10 +85,18 @@ impl<'a> Reader<'a> {
 
     /// A window, with what it takes from the one that it names.
     pub fn extended(&self, own: &ast::WindowSpec) -> Result<ast::WindowSpec, Error> {
-        let Some(base) = own.window_name.as_ref().map(|name| self.named_window(name)).transpose()? else { return Ok(own.clone()) };
-        let overrides = !own.partition_by.is_empty() || base.window_frame.is_some() || !(own.order_by.is_empty() || base.order_by.is_empty());
+        let Some(base) = own.window_name.as_ref().map(|name| self.named_window(name)).transpose()? else {
+            return Ok(own.clone());
+        };
+        let overrides = !own.partition_by.is_empty()
+            || base.window_frame.is_some()
+            || !(own.order_by.is_empty() || base.order_by.is_empty());
         forbid(overrides, "Changing a named window", "Write the window out.")?;
-        Ok(ast::WindowSpec { order_by: [base.order_by, own.order_by.clone()].concat(), window_frame: own.window_frame.clone(), ..base })
+        Ok(ast::WindowSpec {
+            order_by: [base.order_by, own.order_by.clone()].concat(),
+            window_frame: own.window_frame.clone(),
+            ..base
+        })
     }
 
     fn frame(&mut self, frame: &ast::WindowFrame, order: &mut [Sort<'a>]) -> Result<Frame, Error> {
@@ -97,14 +113,29 @@ impl<'a> Reader<'a> {
             WindowFrameBound::CurrentRow => Ok(FrameEdge::Current),
             WindowFrameBound::Preceding(None) => Ok(FrameEdge::First),
             WindowFrameBound::Following(None) => Ok(FrameEdge::Last),
-            WindowFrameBound::Preceding(Some(far)) => self.distance(far, unit, sorted.as_ref()).map(|far| FrameEdge::Offset(-far)),
+            WindowFrameBound::Preceding(Some(far)) => {
+                self.distance(far, unit, sorted.as_ref()).map(|far| FrameEdge::Offset(-far))
+            }
             WindowFrameBound::Following(Some(far)) => self.distance(far, unit, sorted.as_ref()).map(FrameEdge::Offset),
         };
-        let frame = Frame { unit, start: edge(&frame.start_bound)?, end: frame.end_bound.as_ref().map_or(Ok(FrameEdge::Current), edge)? };
-        let is_backwards = frame.start.offset() > frame.end.offset() || frame.start == FrameEdge::Last || frame.end == FrameEdge::First;
-        forbid(is_backwards || (unit == FrameUnit::Groups && order.is_empty()), "This frame", "Let it start before it ends, in some order.")?;
+        let frame = Frame {
+            unit,
+            start: edge(&frame.start_bound)?,
+            end: frame.end_bound.as_ref().map_or(Ok(FrameEdge::Current), edge)?,
+        };
+        let is_backwards = frame.start.offset() > frame.end.offset()
+            || frame.start == FrameEdge::Last
+            || frame.end == FrameEdge::First;
+        forbid(
+            is_backwards || (unit == FrameUnit::Groups && order.is_empty()),
+            "This frame",
+            "Let it start before it ends, in some order.",
+        )?;
         // The engines measure a range in numbers alone.
-        if let [only] = order && frame.measures_values() && only.value.kind.is_dated() {
+        if let [only] = order
+            && frame.measures_values()
+            && only.value.kind.is_dated()
+        {
             let seconds = self.extract("epoch", only.value.take().into())?.expr();
             only.value = as_integer(by(NumberFunction::Multiply, seconds, 1_000_000));
         }
@@ -117,14 +148,22 @@ impl<'a> Reader<'a> {
         let far = match sorted {
             Some(kind) if kind.is_dated() => {
                 let (seconds, shade) = intervals::seconds(intervals::interval(far, "RANGE")?, "RANGE")?;
-                let moves_clock = matches!(shade, Shade::Interval { has_days: true, .. }) && self.viewer.model.time_zone.is_some();
+                let moves_clock =
+                    matches!(shade, Shade::Interval { has_days: true, .. }) && self.viewer.model.time_zone.is_some();
                 forbid(moves_clock && *kind != Kind::Date, "A range of days over timestamps", "Sort by value::date.")?;
-                constant(&Term::from(by(NumberFunction::Multiply, seconds, 1_000_000)).folded()?.expr()).and_then(|cell| cell.integer())
+                constant(&Term::from(by(NumberFunction::Multiply, seconds, 1_000_000)).folded()?.expr())
+                    .and_then(|cell| cell.integer())
             }
             Some(Kind::Integer { .. }) => far.constant_integer("A frame's distance").ok(),
             _ if unit != FrameUnit::Range => far.constant_integer("A frame's distance").ok(),
-            _ => return Err(refuse("RANGE with a distance takes one sort value that is an integer or a date", "Use ROWS.")),
+            _ => {
+                return Err(refuse(
+                    "RANGE with a distance takes one sort value that is an integer or a date",
+                    "Use ROWS.",
+                ));
+            }
         };
-        far.filter(|far| (0..1 << 60).contains(far)).ok_or_else(|| refuse("A frame's distance must be a constant that is not negative", "Write 2 PRECEDING."))
+        far.filter(|far| (0..1 << 60).contains(far))
+            .ok_or_else(|| refuse("A frame's distance must be a constant that is not negative", "Write 2 PRECEDING."))
     }
 }

@@ -36,15 +36,31 @@ impl<'a> Reader<'a> {
         let first = self.ctes.len();
         for ast::Cte { alias, query, from, materialized: _, closing_paren_token: _ } in &with.cte_tables {
             let (name, before) = (folded(&alias.name), self.relations);
-            forbid(from.is_some() || self.ctes[first..].iter().any(|cte| cte.name == name), "This use of WITH", "Give each query one name of its own.")?;
+            forbid(
+                from.is_some() || self.ctes[first..].iter().any(|cte| cte.name == name),
+                "This use of WITH",
+                "Give each query one name of its own.",
+            )?;
             let is_own = |table: &ast::ObjectName| matches!(&table.0[..], [only] if only.as_ident().is_some_and(|it| folded(it) == name));
-            let names_itself = visit_relations(query, |table| if is_own(table) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) });
-            let body = if with.recursive && names_itself.is_break() { self.recursive(alias, query) } else { self.plain(query) };
+            let names_itself =
+                visit_relations(
+                    query,
+                    |table| if is_own(table) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) },
+                );
+            let body = if with.recursive && names_itself.is_break() {
+                self.recursive(alias, query)
+            } else {
+                self.plain(query)
+            };
             let Body { mut select, mut fields } = self.at(&**query, body)?;
             rename(&mut fields, alias)?;
             // Each use counts them.
             let relations = std::mem::replace(&mut self.relations, before) - before;
-            forbid(self.with.len() > super::MOST_RELATIONS, "So many queries in WITH", "Split the query into several.")?;
+            forbid(
+                self.with.len() > super::MOST_RELATIONS,
+                "So many queries in WITH",
+                "Split the query into several.",
+            )?;
             self.ctes.push(Cte { name, source: select.from.remove(0), fields, order: select.order, relations });
         }
         Ok(())
@@ -65,7 +81,8 @@ impl<'a> Reader<'a> {
     /// The source and the fields for one use of a name from `WITH`, if this is one.
     pub fn cte(&mut self, name: &Ident) -> Result<Option<(Source<'a>, Vec<Field<'a>>)>, Error> {
         let Some(cte) = self.ctes.iter().rfind(|cte| cte.name == folded(name)) else { return Ok(None) };
-        let (id, relations, mut fields, mut order) = (self.ids.next(), cte.relations, cte.fields.clone(), cte.order.clone());
+        let (id, relations, mut fields, mut order) =
+            (self.ids.next(), cte.relations, cte.fields.clone(), cte.order.clone());
         let mut repoint = |value: &mut Expr<'a>| {
             if let Node::Output(source, _) = &mut value.node {
                 *source = id;
@@ -80,17 +97,32 @@ impl<'a> Reader<'a> {
     }
 
     fn recursive(&mut self, alias: &ast::TableAlias, query: &ast::Query) -> Result<Body<'a>, Error> {
-        let is_bare = query.with.is_none() && query.order_by.is_none() && query.limit_clause.is_none() && query.fetch.is_none() && query.locks.is_empty();
+        let is_bare = query.with.is_none()
+            && query.order_by.is_none()
+            && query.limit_clause.is_none()
+            && query.fetch.is_none()
+            && query.locks.is_empty();
         let (start, step, compound) = match &*query.body {
             SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right } if is_bare => {
                 (left, right, if *set_quantifier == SetQuantifier::All { Compound::UnionAll } else { Compound::Union })
             }
-            _ => return Err(refuse("A recursive query has the wrong form", "Write the first rows, UNION ALL, and then the next rows.")),
+            _ => {
+                return Err(refuse(
+                    "A recursive query has the wrong form",
+                    "Write the first rows, UNION ALL, and then the next rows.",
+                ));
+            }
         };
         let mut start = self.set_expression(start)?;
         rename(&mut start.fields, alias)?;
         self.recursion(start, compound, |reader, own| {
-            reader.ctes.push(Cte { name: folded(&alias.name), source: own.select.from[0].clone(), fields: own.fields, order: Vec::new(), relations: 1 });
+            reader.ctes.push(Cte {
+                name: folded(&alias.name),
+                source: own.select.from[0].clone(),
+                fields: own.fields,
+                order: Vec::new(),
+                relations: 1,
+            });
             let step = reader.set_expression(step);
             reader.ctes.pop();
             step
@@ -98,7 +130,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The rows of `start`, and then again and again those that `step` makes of the last ones.
-    pub fn recursion(&mut self, start: Body<'a>, compound: Compound, step: impl FnOnce(&mut Self, Body<'a>) -> Result<Body<'a>, Error>) -> Result<Body<'a>, Error> {
+    pub fn recursion(
+        &mut self,
+        start: Body<'a>,
+        compound: Compound,
+        step: impl FnOnce(&mut Self, Body<'a>) -> Result<Body<'a>, Error>,
+    ) -> Result<Body<'a>, Error> {
         let start = self.plain_rows(start);
         let (mut first, mut fields) = self.aligned(vec![start], compound == Compound::UnionAll)?;
         // A later row may have more places than the first.
@@ -107,23 +144,40 @@ impl<'a> Reader<'a> {
         let id = self.ids.next();
         let own = |reader: &mut Self| {
             let source = reader.ids.next();
-            Body { select: Select::of(Source::new(source, Rows::Named(id)), Expr::TRUE), fields: by_place(fields.clone(), source) }
+            Body {
+                select: Select::of(Source::new(source, Rows::Named(id)), Expr::TRUE),
+                fields: by_place(fields.clone(), source),
+            }
         };
         let last = own(self);
         let step = step(self, last.clone())?;
-        let is_merged = step.is_limited() || step.fields.iter().any(|field| field.term.has(&is_aggregate) || field.term.has(&is_window));
+        let is_merged = step.is_limited()
+            || step.fields.iter().any(|field| field.term.has(&is_aggregate) || field.term.has(&is_window));
         let (mut selects, later) = self.aligned(vec![last, step], compound == Compound::UnionAll)?;
         let is_alike = |(first, later): (&Field<'a>, &Field<'a>)| first.term.kind().matches(later.term.kind());
         if !fields.iter().zip(&later).all(is_alike) {
-            return Err(refuse("A recursive query changes a column's type", "Cast it in the first rows, as in 0::numeric."));
+            return Err(refuse(
+                "A recursive query changes a column's type",
+                "Cast it in the first rows, as in 0::numeric.",
+            ));
         }
         let mut selects = vec![first.remove(0), selects.remove(1)];
         let hint = "Name it once, in the FROM of the part after UNION, with no grouping, limit or outer column.";
-        forbid(is_merged || !reads_once(&selects[1], id) || selects.iter().any(Select::is_correlated), "This use of a recursive query", hint)?;
-        selects.iter_mut().flat_map(|select| &mut select.outputs).for_each(|output| *output = output.take().apply(Function::Widest));
+        forbid(
+            is_merged || !reads_once(&selects[1], id) || selects.iter().any(Select::is_correlated),
+            "This use of a recursive query",
+            hint,
+        )?;
+        selects
+            .iter_mut()
+            .flat_map(|select| &mut select.outputs)
+            .for_each(|output| *output = output.take().apply(Function::Widest));
         self.with.push(Source::new(id, Rows::Compound(compound, selects)));
         let mut body = own(self);
-        body.fields.iter_mut().zip(later).for_each(|(field, later)| field.term = Term { shade: later.term.shade, ..field.term.clone() });
+        body.fields
+            .iter_mut()
+            .zip(later)
+            .for_each(|(field, later)| field.term = Term { shade: later.term.shade, ..field.term.clone() });
         Ok(body)
     }
 }

@@ -76,7 +76,10 @@ impl Presentation<'_> {
         let all = most.min(rows.len() as u64);
         let whole = |count| self.within_limit(render(count, TextWindow::LIST.chars)).map(|it| it.rows(count as usize));
         let cut = || self.fit(TextWindow::LIST.chars, |chars| render(all.min(1), chars)).map(|it| it.rows(1));
-        whole(all).or_else(|| largest(1, all, whole)).or_else(cut).ok_or_else(|| too_large(None).hint("Select fewer columns."))
+        whole(all)
+            .or_else(|| largest(1, all, whole))
+            .or_else(cut)
+            .ok_or_else(|| too_large(None).hint("Select fewer columns."))
     }
 
     /// The result with as much of each text as fits, up to `most` characters.

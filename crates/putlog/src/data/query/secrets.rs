@@ -70,11 +70,13 @@ impl<'a> Unredacted<'a> {
         let member = Expr::builtin(TextFunction::JsonMember, [self.value, key], Kind::Json);
         // A name can mark a string as a secret and not a number, as `tokens` does.
         let starts = r#""{[-0123456789"#.split_inclusive(|_| true);
-        let starts: Vec<Cell> = starts.filter(|start| name.as_ref().is_some_and(|name| is_secret(name, start))).map(Cell::from).collect();
+        let starts: Vec<Cell> =
+            starts.filter(|start| name.as_ref().is_some_and(|name| is_secret(name, start))).map(Cell::from).collect();
         if starts.is_empty() {
             return Self { value: member, ..self };
         }
-        let start = Expr::call(Function::Slice, [member.clone().into_text(), Expr::integer(0), Expr::integer(1)], Kind::Text);
+        let start =
+            Expr::call(Function::Slice, [member.clone().into_text(), Expr::integer(0), Expr::integer(1)], Kind::Text);
         Self { value: member.masked(start.is_one_of(starts).not()), ..self }
     }
 

@@ -39,6 +39,7 @@ pub(crate) struct Model {
     /// PostgreSQL's settings for row-level security, and the attribute that each gets.
     pub row_security: IndexMap<String, String>,
     pub is_compact: bool,
+    pub instructions: Option<String>,
     /// It decides days, periods and today. `None` is UTC.
     pub time_zone: Option<jiff::tz::TimeZone>,
     /// Whether any column of the database can hold any value.

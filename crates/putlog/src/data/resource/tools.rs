@@ -54,6 +54,7 @@ pub(crate) type Parameters = IndexMap<String, Parameter>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {
     Resource,
+    Resources,
     Column(ColumnId, Form),
     Named(FilterId),
     Filters,

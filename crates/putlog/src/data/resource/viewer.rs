@@ -94,7 +94,10 @@ impl<'a> Viewer<'a> {
     }
 
     pub fn has_tool(self, resource: &'a Resource) -> bool {
-        self.list_tool(resource).is_some() || self.show_tool(resource).is_some() || self.may_aggregate(resource) || self.may_query(resource)
+        self.list_tool(resource).is_some()
+            || self.show_tool(resource).is_some()
+            || self.may_aggregate(resource)
+            || self.may_query(resource)
     }
 
     pub fn may_read(self, column: &Column) -> bool {

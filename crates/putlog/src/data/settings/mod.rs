@@ -60,7 +60,7 @@ pub use forms::{Names, Search};
 use indexmap::IndexMap;
 pub use presenter::Presenter;
 pub(crate) use presenter::Presents;
-pub use resource::{Defaults, Layout, Operation, Resource, View};
+pub use resource::{Defaults, Layout, Measure, Operation, Resource, View};
 pub use rows::{RowRule, Rows};
 pub(crate) use rows::{RowSource, RuleFunction};
 pub(crate) use saved_views::Store;
@@ -73,6 +73,8 @@ use crate::tool::{Caller, Limits};
 pub(crate) struct Settings<'a> {
     pub everything: bool,
     pub layout: Option<Layout>,
+    pub instructions: Option<&'a str>,
+    pub time_zone: Option<&'a str>,
     pub caller: &'a IndexMap<String, Type>,
     pub row_security: &'a IndexMap<String, String>,
     pub defaults: &'a Defaults,

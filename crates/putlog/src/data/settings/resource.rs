@@ -53,6 +53,8 @@ settings! {
             filter in filters: Filter,
             /// Declares a view, which `list_view` picks.
             view in views: View,
+            /// Names an aggregate, for `aggregate_records` and `query_records`.
+            measure in measures: Measure,
         }
         rest {
             tools: Option<List<Operation>>,
@@ -83,6 +85,18 @@ pub enum Operation {
 }
 
 settings! {
+    /// A named aggregate: `[resources.NAME.measures]`.
+    pub struct Measure {
+        keys {
+            /// An aggregate in the query language, over exposed names, such as `sum(quantity * unit_price)`.
+            sql: String,
+            /// What it means, for a model.
+            description: String,
+        }
+    }
+}
+
+settings! {
     /// A named choice of columns and order for a list: `[resources.NAME.views.V]`.
     pub struct View {
         keys {
@@ -105,7 +119,7 @@ settings! {
             /// `"all"`, for resources with tools and without an `expose` of their own.
             expose: Names,
             /// The tools of the resources that name none.
-            tools: Vec<Operation>,
+            tools: List<Operation>,
             /// Filters for whole sets of columns.
             filter_column_sets: FilterSets,
             /// Whether JSON members that are named like credentials read `"[hidden]"`, in every column.

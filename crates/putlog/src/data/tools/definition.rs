@@ -39,7 +39,7 @@ pub(super) fn of<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Definition {
         }
         (Job::Describe, _) => {
             "With `search` or nothing, find resources (tables) and their column names. With `resource`, get its column \
-            types, associations, filters and views."
+            types and common values, associations, measures, filters and views."
                 .to_owned()
         }
     };

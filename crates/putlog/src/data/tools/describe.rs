@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Session, views};
+use super::{Session, spelling, views};
 use crate::{
     data::{
         arguments::{Given, Op},
         catalog::names,
+        language,
         resource::{Field, Parameter, Resource, Viewer},
         value::Kind,
     },
@@ -25,7 +26,7 @@ pub(super) fn search(viewer: Viewer<'_>, given: &Given<'_>) -> Result<Output, Er
     } else {
         names::snake(&text).split('_').take(16).map(names::singular).collect()
     };
-    let described = viewer.model.listed().filter(|resource| viewer.has_tool(resource));
+    let described = viewer.model.resources.iter().filter(|resource| viewer.has_tool(resource));
     let mut ranked: Vec<(u32, &Resource)> =
         described.map(|resource| (score(viewer, resource, &wanted), resource)).collect();
     ranked.retain(|(score, _)| *score > 0 || wanted.is_empty());
@@ -79,24 +80,38 @@ fn score<'a>(viewer: Viewer<'a>, resource: &'a Resource, wanted: &[String]) -> u
     wanted.iter().map(of_word).sum::<u32>() + if wanted.join("_") == resource.singular { 200 } else { 0 }
 }
 
+pub(super) async fn several<'a>(session: &mut Session<'a>, given: &Given<'a>) -> Result<Output, Error> {
+    let (viewer, names, mut described) = (session.viewer, given.names(Parameter::Resources)?, Vec::new());
+    if names.len() > RESOURCES_PER_PAGE as usize {
+        return Err(Error::invalid(format!("`resources` takes at most {RESOURCES_PER_PAGE} names.")));
+    }
+    let usable = || viewer.model.resources.iter().filter(|resource| viewer.has_tool(resource));
+    for name in &names {
+        let unknown = || Error::unknown("resource", name, usable().map(|resource| &resource.name));
+        described.push(one(session, usable().find(|it| it.name == *name).ok_or_else(unknown)?, given).await?);
+    }
+    Ok(Output::new(Object::from_iter([("resources".to_owned(), described.into())])))
+}
+
 pub(super) async fn one<'a>(
     session: &mut Session<'a>,
     resource: &'a Resource,
     given: &Given<'a>,
-) -> Result<Output, Error> {
+) -> Result<Object, Error> {
     if given.get(Parameter::Search).is_some() {
         return Err(Error::invalid("`search` and `resource` don't go together.").hint("Give one of the two."));
     }
     let viewer = session.viewer;
     let views =
         if viewer.list_tool(resource).is_some() { views::listing(session, resource).await? } else { Vec::new() };
+    let common = spelling::common_values(session, resource).await;
     let (mut columns, mut associations) = (Vec::new(), Vec::new());
     for field in viewer.fields(resource, &resource.fields) {
         match field {
             Field::Column(at) => {
                 let column = &resource.columns[at];
                 let values = if let Kind::Enum(choices) = &column.kind { &choices.names[..] } else { &[] };
-                columns.push(without_empty(json!({ "name": column.name, "type": column.kind.name(), "values": values, "description": column.description })));
+                columns.push(without_empty(json!({ "name": column.name, "type": column.kind.name(), "values": values, "common_values": common.get(&*column.name), "description": column.description })));
             }
             Field::Link(at) => {
                 let link = &resource.links[at];
@@ -131,8 +146,11 @@ pub(super) async fn one<'a>(
         ("list", viewer.list_tool(resource).is_some()),
         ("show", viewer.show_tool(resource).is_some()),
         ("aggregate", viewer.may_aggregate(resource)),
+        ("query", viewer.may_query(resource)),
     ];
-    Ok(Output::new(without_empty(json!({
+    let measures = language::measures(viewer, resource)
+        .map(|it| without_empty(json!({ "name": it.name, "description": it.description })));
+    Ok(without_empty(json!({
         "resource": resource.name,
         "description": resource.description,
         "tools": tools.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>(),
@@ -140,11 +158,12 @@ pub(super) async fn one<'a>(
         "lookup_columns": column_names(&resource.showing.lookups),
         "columns": columns,
         "associations": associations,
+        "measures": measures.collect::<Vec<_>>(),
         "search_columns": viewer.comparable(resource, &resource.listing.search).map(|field| resource.name_of(field)).collect::<Vec<_>>(),
         "where_only": (!resource.listing.takes_where).then_some(only),
         "filters": filters.collect::<Vec<_>>(),
         "views": views,
-    }))))
+    })))
 }
 
 fn without_empty(object: Value) -> Object {

@@ -1,4 +1,4 @@
-use super::{Session, views};
+use super::{Session, spelling, views};
 use crate::{
     data::{
         arguments::{self, Given, List},
@@ -27,7 +27,10 @@ pub(super) async fn run<'a>(
     let has_more = rows.len() as u64 > limit || (!looks_ahead && total > Some(skip + limit));
     rows.truncate(limit as usize);
 
-    let notes = [std::mem::take(&mut list.notes), session.passed_over(&list.filtered).await?].concat();
+    let mut notes = [std::mem::take(&mut list.notes), session.passed_over(&list.filtered).await?].concat();
+    if total == Some(0) {
+        notes.extend(spelling::notes(session, &list.filtered.equalities).await);
+    }
     let presentation = session.presentation(&list.layout.record, &list.presenters, notes, &mut rows).await?;
     let paging = Paging { page: list.start.page, limit, total, most_counted: most, filtered_by: &list.filtered.by };
     presentation.page("records", &rows, &paging, |shown| {

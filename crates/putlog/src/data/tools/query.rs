@@ -1,12 +1,16 @@
-use super::Session;
+use super::{Session, spelling};
 use crate::{
-    data::{arguments::Given, language, resource::Parameter},
+    data::{arguments::Given, language, resource::Parameter, value::Cell},
     tool::{Error, Output},
 };
 
 pub(super) async fn run<'a>(session: &mut Session<'a>, given: &Given<'a>) -> Result<Output, Error> {
     let missing = || Error::invalid("`sql` is required.").hint("Give one SELECT.");
-    let read = language::read(session.viewer, &given.get(Parameter::Sql).ok_or_else(missing)?.text()?)?;
+    let mut read = language::read(session.viewer, &given.get(Parameter::Sql).ok_or_else(missing)?.text()?)?;
     let mut rows = session.run(&read.query).await?;
+    let is_nothing = |cell: &Cell| cell.is_null() || cell.integer() == Some(0);
+    if rows.is_empty() || (read.is_summary && rows.len() == 1 && rows[0].iter().all(is_nothing)) {
+        read.notes.extend(spelling::notes(session, &read.equalities).await);
+    }
     session.presentation(&read.layout, &[], read.notes, &mut rows).await?.table(&read.types, &rows, read.most_rows)
 }

@@ -97,6 +97,7 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
             choice(usable.iter().map(|resource| &*resource.name))
         }
         Parameter::Sql => string,
+        Parameter::Resources => names("Several at once"),
         Parameter::Resource => text("A name from describe_resources"),
         Parameter::Where => {
             let column = text("Or a path: association.column");

@@ -79,7 +79,8 @@ impl<'a> Session<'a> {
         }
         database.pool.run(statement, self.claim).await.map_err(|failure| match failure {
             Failure::Computation(why) if self.is_free_form => {
-                Error::invalid(format!("The query can't be answered, since {why}.")).hint("Narrow it, or work with smaller values.")
+                Error::invalid(format!("The query can't be answered, since {why}."))
+                    .hint("Narrow it, or work with smaller values.")
             }
             failure => failure.into(),
         })

@@ -111,7 +111,9 @@ impl Builtin {
     #[cfg(feature = "sqlite")]
     pub fn all() -> impl Iterator<Item = Self> {
         let numbers = NumberFunction::VARIANTS.iter().copied().map(Self::Number);
-        numbers.chain(TextFunction::VARIANTS.iter().copied().map(Self::Text)).chain(TimeFunction::VARIANTS.iter().copied().map(Self::Time))
+        numbers
+            .chain(TextFunction::VARIANTS.iter().copied().map(Self::Text))
+            .chain(TimeFunction::VARIANTS.iter().copied().map(Self::Time))
     }
 
     #[cfg(feature = "sqlite")]

@@ -169,7 +169,8 @@ impl<L, T> Expr<L, T> {
     }
 
     pub fn aggregate(function: AggregateFunction, arguments: impl Into<Vec<Self>>, kind: Kind) -> Self {
-        let aggregate = Aggregate { function, arguments: arguments.into(), is_distinct: false, order: Vec::new(), window: None };
+        let aggregate =
+            Aggregate { function, arguments: arguments.into(), is_distinct: false, order: Vec::new(), window: None };
         Self::new(Node::Aggregate(Box::new(aggregate)), kind)
     }
 
@@ -180,7 +181,13 @@ impl<L, T> Expr<L, T> {
     /// `count(*) OVER ()`.
     pub fn count_all_rows() -> Self {
         let window = Some(Window { partition: Vec::new(), order: Vec::new(), frame: None });
-        let count = Aggregate { function: AggregateFunction::Count, arguments: Vec::new(), is_distinct: false, order: Vec::new(), window };
+        let count = Aggregate {
+            function: AggregateFunction::Count,
+            arguments: Vec::new(),
+            is_distinct: false,
+            order: Vec::new(),
+            window,
+        };
         Self::new(Node::Aggregate(Box::new(count)), Kind::INTEGER)
     }
 

@@ -107,7 +107,8 @@ impl Function {
             StartOf(_) | Total | Unindexed | StoredBetween => true,
             Greatest | Least | Retyped => true,
             Function::Builtin(builtin) => {
-                [TextFunction::Lower.into(), TextFunction::Upper.into(), TimeFunction::ToTimestamp.into()].contains(builtin)
+                [TextFunction::Lower.into(), TextFunction::Upper.into(), TimeFunction::ToTimestamp.into()]
+                    .contains(builtin)
             }
             AsInteger | Widest => false,
         }

@@ -15,6 +15,15 @@ use crate::{
 
 impl Loader<'_> {
     pub(super) fn add_columns(&mut self, draft: &Draft<'_>) {
+        // Beside a zone for days, a timestamp without one is a moment in UTC, as most frameworks store it.
+        let has_zone = self.settings.time_zone.is_some_and(|name| !name.trim().eq_ignore_ascii_case("utc"));
+        let in_zone = |kind: &Kind| {
+            if has_zone && matches!(kind, Kind::Timestamp { .. }) {
+                Kind::Timestamp { zoned: true }
+            } else {
+                kind.clone()
+            }
+        };
         let stored = draft.table.columns.iter().zip(&draft.inferred.columns).enumerate().map(|(at, (column, name))| {
             let origin = Origin::Stored { name: column.name.clone(), cast: column.cast.clone() };
             Column {
@@ -26,7 +35,7 @@ impl Loader<'_> {
                 collation: column.collation.as_deref().map(Arc::from),
                 compares_exactly: column.compares_exactly,
                 is_secret: secrets::is_secret_column(draft.table, at),
-                ..plain(at.into(), name.clone(), origin, column.kind.clone())
+                ..plain(at.into(), name.clone(), origin, in_zone(&column.kind))
             }
         });
         self.resources[draft.id].columns = stored.collect();

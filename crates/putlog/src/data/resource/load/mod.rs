@@ -9,6 +9,7 @@ mod inferred;
 mod keys;
 mod label;
 mod listing;
+mod measures;
 mod rules;
 mod tables;
 mod tool_names;
@@ -75,6 +76,7 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, syntax: Syntax) -
         Loader::expose,
         Loader::add_named_filters,
         Loader::mark_failing_columns,
+        Loader::add_measures,
         Loader::add_tools,
     ];
     for stage in stages {
@@ -85,19 +87,27 @@ pub(crate) fn load(settings: &Settings<'_>, catalog: &Catalog, syntax: Syntax) -
     loader.check_row_security(&drafts);
     loader.name_tools(&drafts);
 
-    let Loader { resources, mistakes, checks, left_out, .. } = loader;
+    let time_zone = settings.time_zone.map(|name| crate::data::value::time_zone(name.trim()));
+    if time_zone == Some(None) {
+        let hint = "Write a name such as \"Europe/Lisbon\" or \"UTC\".";
+        loader.mistakes.push(Mistake::new("this is no time zone").hint(hint).at(["time_zone"]));
+    }
+
+    let Loader { resources, mut mistakes, checks, left_out, .. } = loader;
     let mut model = Model {
         resources,
         attributes: settings.caller.clone(),
         row_security: settings.row_security.clone(),
         is_compact: settings.layout == Some(Layout::Compact),
         has_loose_types: false,
-        time_zone: None,
+        instructions: settings.instructions.map(str::to_owned),
+        time_zone: time_zone.flatten().filter(|zone| zone.iana_name().is_some_and(|name| name != "UTC")),
         rewrites: settings.rewrites.clone(),
         limits: settings.limits.clone(),
         left_out,
     };
     model.is_compact |= settings.everything && settings.layout.is_none() && model.is_crowded();
+    mistakes.extend(measures::check(&model, &drafts));
     Loaded { model, mistakes, checks }
 }
 

@@ -172,7 +172,16 @@ impl Dialect for Mysql {
         match decimal(cell).filter(|_| matches!(kind, Kind::Decimal { .. })) {
             Some(number) => {
                 let places = number.fractional_digit_count().clamp(0, 30).unsigned_abs();
-                emit!(printer, "CAST(", cell, " AS DECIMAL(", (number.to_plain_string().len() as u64).clamp(places, 65), ", ", places, "))")
+                emit!(
+                    printer,
+                    "CAST(",
+                    cell,
+                    " AS DECIMAL(",
+                    (number.to_plain_string().len() as u64).clamp(places, 65),
+                    ", ",
+                    places,
+                    "))"
+                )
             }
             None => self.operand(printer, cell, kind),
         }

@@ -136,7 +136,9 @@ impl Dialect for Postgres {
     fn aggregate(&self, printer: &mut Printer<'_>, aggregate: &Aggregate<'_>, kind: &Kind) {
         let adds_floats = aggregate.function == AggregateFunction::Sum && matches!(kind, Kind::Float { .. });
         match aggregate.function {
-            AggregateFunction::Percentile => printer.fill("percentile_cont(#1) WITHIN GROUP (ORDER BY #0)", &aggregate.arguments),
+            AggregateFunction::Percentile => {
+                printer.fill("percentile_cont(#1) WITHIN GROUP (ORDER BY #0)", &aggregate.arguments)
+            }
             AggregateFunction::Concatenate => printer.standard_aggregate(aggregate, Some("string_agg"), "#0, ''"),
             _ => printer.standard_aggregate(aggregate, None, if adds_floats { "#0::float8" } else { "#*" }),
         }

@@ -149,9 +149,17 @@ impl Dialect for Sqlite {
                     "putlog_zoned_moment(#0)",
                 );
             }
-            (AggregateFunction::VarPop | AggregateFunction::VarSamp | AggregateFunction::Percentile | AggregateFunction::Concatenate, _) => {
-                printer.standard_aggregate(aggregate, Some(&format!("putlog_{}", <&str>::from(aggregate.function))), "#*")
-            }
+            (
+                AggregateFunction::VarPop
+                | AggregateFunction::VarSamp
+                | AggregateFunction::Percentile
+                | AggregateFunction::Concatenate,
+                _,
+            ) => printer.standard_aggregate(
+                aggregate,
+                Some(&format!("putlog_{}", <&str>::from(aggregate.function))),
+                "#*",
+            ),
             _ => printer.standard_aggregate(aggregate, None, "#*"),
         }
     }

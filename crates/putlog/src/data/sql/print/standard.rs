@@ -84,7 +84,8 @@ impl Printer<'_> {
     /// `name` takes the place of the standard one, and `template` spells the arguments.
     pub(super) fn standard_aggregate(&mut self, aggregate: &Aggregate<'_>, name: Option<&str>, template: &str) {
         emit!(self, name.unwrap_or(aggregate.function.into()), if aggregate.is_distinct { "(DISTINCT " } else { "(" });
-        let counts_rows = aggregate.arguments.is_empty() && aggregate.function == crate::data::tree::AggregateFunction::Count;
+        let counts_rows =
+            aggregate.arguments.is_empty() && aggregate.function == crate::data::tree::AggregateFunction::Count;
         self.fill(if counts_rows { "*" } else { template }, &aggregate.arguments);
         self.order_by(&aggregate.order);
         emit!(self, ")");
@@ -105,7 +106,9 @@ impl Printer<'_> {
             self.list(" AND ", [frame.start, frame.end], |printer, edge| match edge {
                 FrameEdge::First => emit!(printer, "UNBOUNDED PRECEDING"),
                 FrameEdge::Offset(0) | FrameEdge::Current => emit!(printer, "CURRENT ROW"),
-                FrameEdge::Offset(by) => emit!(printer, by.unsigned_abs(), if by < 0 { " PRECEDING" } else { " FOLLOWING" }),
+                FrameEdge::Offset(by) => {
+                    emit!(printer, by.unsigned_abs(), if by < 0 { " PRECEDING" } else { " FOLLOWING" })
+                }
                 FrameEdge::Last => emit!(printer, "UNBOUNDED FOLLOWING"),
             });
         }

@@ -30,7 +30,8 @@ const PASSES: [(&str, Pass); 14] = [
 ];
 
 /// The passes that keep the answer of any select, and not only of those that Putlog shapes.
-const GENERAL: [&str; 6] = ["exists_to_in", "group_before_masking", "split_ranges", "unmask", "bound_page_by_date", "bound_dates"];
+const GENERAL: [&str; 6] =
+    ["exists_to_in", "group_before_masking", "split_ranges", "unmask", "bound_page_by_date", "bound_dates"];
 
 /// Which passes run. This is for Putlog's own tests.
 #[doc(hidden)]
@@ -66,7 +67,8 @@ pub(super) fn rewrite<'a>(statement: &mut Select<'a>, compiler: Compiler<'a>, is
     let (Rewrites { off, is_forced }, dialect) = (&compiler.viewer.model.rewrites, compiler.dialect);
     let mut context =
         Context { planner: dialect.planner(), has_loose_types: dialect.has_loose_types(), is_forced: *is_forced, ids };
-    for (_, pass) in PASSES.iter().filter(|(name, _)| !off.contains(name) && (!is_free_form || GENERAL.contains(name))) {
+    for (_, pass) in PASSES.iter().filter(|(name, _)| !off.contains(name) && (!is_free_form || GENERAL.contains(name)))
+    {
         pass(statement, &mut context);
     }
 }

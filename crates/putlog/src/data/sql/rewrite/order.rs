@@ -1,9 +1,6 @@
 //! Passes that let an index give a page in its order.
 
-use super::{
-    Context, each_page, first_resource,
-    page::is_costly,
-};
+use super::{Context, each_page, first_resource, page::is_costly};
 use crate::data::{
     resource::Column,
     sql::{Expr, Select, Sort, Source},
@@ -30,7 +27,12 @@ pub(super) fn split_ranges(statement: &mut Select<'_>, context: &mut Context<'_>
 }
 
 fn split_select(select: &mut Select<'_>, context: &mut Context<'_>) {
-    if select.limit.is_none() || indexed_key(select).is_none() || select.has_aggregate() || select.is_grouped() || select.is_correlated() {
+    if select.limit.is_none()
+        || indexed_key(select).is_none()
+        || select.has_aggregate()
+        || select.is_grouped()
+        || select.is_correlated()
+    {
         return;
     }
     let (key, can_be_null) = (select.order[0].value.clone(), select.order[0].nulls == Nulls::Last);
@@ -86,7 +88,8 @@ fn merge_ranges<'a>(select: &mut Select<'a>, ranges: Vec<Expr<'a>>, are_far_to_s
     }
     let outputs = all.into_iter().take(outputs).collect();
     let with = std::mem::take(&mut select.with);
-    *select = Select { with, outputs, order, limit: select.limit, offset: select.offset, ..Select::of(merged, Expr::TRUE) };
+    *select =
+        Select { with, outputs, order, limit: select.limit, offset: select.offset, ..Select::of(merged, Expr::TRUE) };
 }
 
 /// A page of n rows, sorted by a parent's text, lies under the first n parents that have any row. An index leads back from
@@ -154,7 +157,14 @@ pub(super) fn bound_page_by_date(statement: &mut Select<'_>, context: &mut Conte
             return;
         }
         let (outputs, order) = (vec![sort.value.clone()], vec![sort.with(stored.clone())]);
-        let first = Select { with: Vec::new(), outputs, order, limit: Some(select.offset + limit), offset: 0, ..select.clone() };
+        let first = Select {
+            with: Vec::new(),
+            outputs,
+            order,
+            limit: Some(select.offset + limit),
+            offset: 0,
+            ..select.clone()
+        };
         let edge = last_of(first, context.ids);
         let (stored, open) = (stored.clone(), Expr::null(stored.kind.clone()));
         let range = if sort.descending { [stored, edge, open] } else { [stored, open, edge] };

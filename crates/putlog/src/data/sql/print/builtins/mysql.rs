@@ -1,22 +1,32 @@
+use jiff::{Timestamp, tz::TimeZone};
+
 use crate::data::{
     sql::{
         Aggregate, Expr,
         print::{Printer, emit, mysql::Mysql},
     },
     tree::{AggregateFunction, Builtin, FrameUnit, Nulls, NumberFunction, TextFunction, TimeFunction},
-    value::{Cell, Kind},
+    value::{Cell, Kind, time_zone},
 };
 
-pub(in crate::data::sql::print) fn call(server: Mysql, printer: &mut Printer<'_>, builtin: Builtin, arguments: &[Expr<'_>], kind: &Kind) {
+pub(in crate::data::sql::print) fn call(
+    server: Mysql,
+    printer: &mut Printer<'_>,
+    builtin: Builtin,
+    arguments: &[Expr<'_>],
+    kind: &Kind,
+) {
     match builtin {
         Builtin::Number(_) if matches!(kind, Kind::Decimal { scale: Some(31..) }) => {
             printer.lack("a number of more than 30 places", "Round a part of it first.")
         }
-        Builtin::Number(function) => printer.fill(number(function, arguments.len(), matches!(kind, Kind::Float { .. })), arguments),
+        Builtin::Number(function) => {
+            printer.fill(number(function, arguments.len(), matches!(kind, Kind::Float { .. })), arguments)
+        }
         Builtin::Text(function) => text(server, printer, function, arguments),
         Builtin::Time(function) => match time(function) {
             Some(template) => printer.fill(template, arguments),
-            None => printer.lack("a change of time zone", "Add the zone's offset as an interval."),
+            None => shift(printer, function == TimeFunction::ToZone, arguments),
         },
     }
 }
@@ -91,11 +101,29 @@ fn text(server: Mysql, printer: &mut Printer<'_>, function: TextFunction, argume
         JsonText => "(CONVERT(IF(JSON_TYPE(#0) = 'NULL', NULL, JSON_UNQUOTE(#0)) USING utf8mb4) COLLATE utf8mb4_bin)",
         InArray | InNetwork | InsideNetwork => return printer.lack("arrays and networks", "Compare their text."),
     };
-    let exact = |template: String, place| template.replace(&format!("@{place}"), &EXACT.replace("#0", &format!("#{place}")));
+    let exact =
+        |template: String, place| template.replace(&format!("@{place}"), &EXACT.replace("#0", &format!("#{place}")));
     printer.fill(&(0..3).fold(template.to_owned(), exact), arguments);
 }
 
-/// `None` for what needs the tables of time zones, which few servers have.
+/// Few servers have the tables of time zones, so the statement lists the zone's offsets and when each begins.
+fn shift(printer: &mut Printer<'_>, is_to_zone: bool, arguments: &[Expr<'_>]) {
+    const YEARS: std::ops::Range<i64> = -3_800_000_000..7_300_000_000;
+    let zone = arguments[1].cell().and_then(Cell::as_str).and_then(time_zone).unwrap_or(TimeZone::UTC);
+    let start = Timestamp::from_second(YEARS.start).unwrap_or_default();
+    let changes = zone.following(start).map(|it| (it.timestamp().as_second(), i64::from(it.offset().seconds())));
+    let changes: Vec<(i64, i64)> = changes.take_while(|(at, _)| YEARS.contains(at)).collect();
+    let first = (i64::MIN / 2, i64::from(zone.to_offset(start).seconds()));
+    let all = || [first].into_iter().chain(changes.iter().copied());
+    printer.fill(if is_to_zone { "(#0 + " } else { "(#0 - " }, arguments);
+    printer.fill("INTERVAL ELT(INTERVAL(TO_SECONDS(#0) - 62167219200", arguments);
+    all().for_each(|(at, offset)| emit!(printer, ", ", &Expr::signed(if is_to_zone { at } else { at + offset })));
+    emit!(printer, ")");
+    all().for_each(|(_, offset)| emit!(printer, ", ", &Expr::signed(offset)));
+    emit!(printer, ") SECOND)");
+}
+
+/// `None` for a change of zone.
 fn time(function: TimeFunction) -> Option<&'static str> {
     use TimeFunction::*;
     Some(match function {
@@ -123,7 +151,8 @@ pub(in crate::data::sql::print) fn aggregate(printer: &mut Printer<'_>, aggregat
     let window = aggregate.window.as_ref();
     if let Some((frame, order)) = window.and_then(|window| Some((window.frame?, &window.order))) {
         // Such a frame takes one sort value, which leaves none to put the nulls in their place.
-        let moves_nulls = order.iter().any(|sort| sort.nulls == if sort.descending { Nulls::First } else { Nulls::Last });
+        let moves_nulls =
+            order.iter().any(|sort| sort.nulls == if sort.descending { Nulls::First } else { Nulls::Last });
         if frame.unit == FrameUnit::Groups || (frame.measures_values() && moves_nulls) {
             return printer.lack("this frame", "Use ROWS, or RANGE with NULLS FIRST.");
         }
@@ -131,16 +160,25 @@ pub(in crate::data::sql::print) fn aggregate(printer: &mut Printer<'_>, aggregat
     match aggregate.function {
         AggregateFunction::Concatenate if window.is_some() => printer.lack("string_agg over a window", "Use GROUP BY."),
         AggregateFunction::Concatenate => {
-            emit!(printer, if aggregate.is_distinct { "GROUP_CONCAT(DISTINCT " } else { "GROUP_CONCAT(" }, &aggregate.arguments[0]);
+            emit!(
+                printer,
+                if aggregate.is_distinct { "GROUP_CONCAT(DISTINCT " } else { "GROUP_CONCAT(" },
+                &aggregate.arguments[0]
+            );
             printer.order_by(&aggregate.order);
             emit!(printer, " SEPARATOR '')");
         }
         // The two values around the place are picked from a sorted list of all.
         AggregateFunction::Percentile => {
             let place = "(#1 * (COUNT(#0) - 1))";
-            let at = |way| format!("CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(GROUP_CONCAT(#0 ORDER BY #0), ',', {way}({place}) + 1), ',', -1) AS DOUBLE)");
+            let at = |way| {
+                format!(
+                    "CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(GROUP_CONCAT(#0 ORDER BY #0), ',', {way}({place}) + 1), ',', -1) AS DOUBLE)"
+                )
+            };
             let (below, above) = (at("FLOOR"), at("CEILING"));
-            printer.fill(&format!("({below} + ({above} - {below}) * ({place} - FLOOR({place})))"), &aggregate.arguments);
+            printer
+                .fill(&format!("({below} + ({above} - {below}) * ({place} - FLOOR({place})))"), &aggregate.arguments);
         }
         _ => printer.standard_aggregate(aggregate, None, "#*"),
     }

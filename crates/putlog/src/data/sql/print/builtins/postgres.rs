@@ -7,7 +7,13 @@ use crate::data::{
     value::{Cell, Kind},
 };
 
-pub(in crate::data::sql::print) fn call(server: &Postgres, printer: &mut Printer<'_>, builtin: Builtin, arguments: &[Expr<'_>], kind: &Kind) {
+pub(in crate::data::sql::print) fn call(
+    server: &Postgres,
+    printer: &mut Printer<'_>,
+    builtin: Builtin,
+    arguments: &[Expr<'_>],
+    kind: &Kind,
+) {
     match builtin {
         Builtin::Number(function) => printer.fill(&number(function, arguments.len(), kind), arguments),
         Builtin::Text(function) => text(server, printer, function, arguments),
@@ -74,7 +80,9 @@ fn text(server: &Postgres, printer: &mut Printer<'_>, function: TextFunction, ar
         Ilike => match written {
             None => "(#0 ILIKE #1)",
             Some(pattern) if pattern.is_ascii() => r#"(#0 COLLATE "C" ILIKE #1)"#,
-            Some(pattern) => return printer.fill(r#"(#0 COLLATE "C" ~ #1)"#, &with_pattern(like_as_regex(server, pattern))),
+            Some(pattern) => {
+                return printer.fill(r#"(#0 COLLATE "C" ~ #1)"#, &with_pattern(like_as_regex(server, pattern)));
+            }
         },
         Regex | RegexInAnyCase | RegexGroup => {
             let template = match function {

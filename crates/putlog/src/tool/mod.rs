@@ -2,7 +2,7 @@
 
 mod access;
 mod arguments;
-mod audit;
+pub(crate) mod audit;
 mod call;
 mod caller;
 mod definition;

@@ -106,7 +106,8 @@ impl Registry {
     /// Runs a call within the limits, and writes its audit record. Dropping the future cancels the call.
     pub async fn call(&self, call: Call) -> Result<Output, Error> {
         let mut audit = Audit::begin(&call);
-        let result = self.current.load_full().run(&call).await;
+        let tools = self.current.load_full();
+        let result = audit.watch(tools.run(&call)).await;
         match &result {
             Ok(output) => audit.end(if output.failed { "failed" } else { "ok" }, output.rows),
             Err(error) => audit.end(error.code.into(), 0),

@@ -34,13 +34,13 @@ const CONFIG: &str = r#"
     defaults.expose = "all"
 
     [resources.doctors]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     rows = { doctor = "clinic = {caller.clinic}", admin = "TRUE" }
     columns.salary.roles = ["admin"]
     list.sort = ["-salary"]
 
     [resources.patients]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     scope = "NOT archived"
     rows = { doctor = "clinic = {caller.clinic}", admin = "TRUE" }
     label = ["name", "alias", "phone"]
@@ -66,7 +66,7 @@ const CONFIG: &str = r#"
     filter_columns = { phone = ["equal", "not_in", "null"], balance = ["between", "not_between"], alias = "equal" }
 
     [resources.visits]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     rows_via = "patient"
     rows = { doctor = "NOT private", admin = "TRUE" }
     scope = "abs(risk) >= 0"
@@ -79,7 +79,7 @@ const CONFIG: &str = r#"
     list.search = ["name", "patient"]
 
     [resources.scores]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     key = "id"
     rows_via = "patient"
     rows = "NOT private"
@@ -90,12 +90,12 @@ const CONFIG: &str = r#"
     [resources.drugs]
     rows = "clinic = {caller.clinic}"
     [resources.notes]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     rows = "clinic = {caller.clinic}"
     list.search = ["name", "about"]
     columns.about.polymorphic = { Patient = "patients", Doctor = "doctors", Claim = "claims" }
     [resources.bills]
-    tools = ["list", "show", "aggregate"]
+    tools = ["list", "show", "aggregate", "query"]
     rows_via = "patient"
     columns.id.roles = ["admin"]
     [resources.claims]
@@ -119,6 +119,17 @@ const TABLES: [&str; 11] = [
 ];
 /// `abs` of this overflows on every engine.
 const POISON: &str = "-9223372036854775807 - 1";
+/// `#` is each id in turn. Most fail if a part of them runs on that row.
+const QUERIES: [&str; 8] = [
+    "select id from visits where id = # and score + strength >= 0",
+    "select id from doctors where id = # and clinic * 9223372036854775807 > 0",
+    "select id from doctors d where id = # and (select id from doctors where d.clinic = 2) > 0",
+    "with d as (select id, clinic * 9223372036854775807 as x from doctors) select id from d where id = # and x > 0",
+    "select p.id from patients p join doctors d on d.id = # and p.id = d.clinic * 9223372036854775807",
+    "select id from patients p where exists (select 1 from doctors d where d.id = # and d.clinic * 9223372036854775807 > p.id) order by 1",
+    "select p.*, label(p), doctor.name, (select count(*) from p.visits), profile ->> 'api_key' from patients p where id = #",
+    "select settings, max(phone), count(distinct settings) from patients where settings like '%a%' or id = # group by 1 order by 1",
+];
 const LAST_ID: i64 = 18;
 
 /// The caller is doctor 1 of clinic 1. In each table, every third id is hidden from them or missing.
@@ -365,6 +376,9 @@ fn no_reply_depends_on_what_the_caller_may_not_see() {
                         .map(|(tool, column)| (tool.to_owned(), probe(column))),
                 );
                 calls.push(("show_visit".to_owned(), json!({"id": id})));
+                calls.extend(
+                    QUERIES.map(|sql| ("query_records".to_owned(), json!({"sql": sql.replace('#', &id.to_string())}))),
+                );
             }
             // The rewrites differ too, since none may change a reply.
             let [first, second, third] = [1, 2, 3].map(|variant| {

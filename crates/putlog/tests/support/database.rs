@@ -115,6 +115,20 @@ impl Database {
     }
 }
 
+impl Database {
+    /// PostgreSQL's own text for each cell, or `None` if it refuses the query.
+    pub fn rows(&self, sql: &str) -> Option<Vec<Vec<Option<String>>>> {
+        let Owner::Postgres(client) = &*self.owner.lock().unwrap() else { panic!("only PostgreSQL is a reference") };
+        let cells = |message| match message {
+            tokio_postgres::SimpleQueryMessage::Row(row) => {
+                Some((0..row.len()).map(|at| row.get(at).map(str::to_owned)).collect())
+            }
+            _ => None,
+        };
+        Some(block_on(client.simple_query(sql)).ok()?.into_iter().filter_map(cells).collect())
+    }
+}
+
 impl Drop for Database {
     fn drop(&mut self) {
         let (Place::Server(server), name) = (&self.place, &self.name) else { return };

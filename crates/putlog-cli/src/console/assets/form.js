@@ -70,7 +70,7 @@ function field(name, { description, items }, control, isRequired) {
   if (isRequired) control.setAttribute("aria-required", "true");
   return html(
     "div",
-    { class: items?.properties ? "field wide" : "field" },
+    { class: items?.properties || name === "sql" ? "field wide" : "field" },
     html("label", { for: control.id }, name, isRequired && html("i", {}, " required")),
     control,
     !!description && html("small", { id: `about-${name}` }, prose(description)),
@@ -84,6 +84,10 @@ function editor(name, schema, value) {
   const text = value == null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value);
   const fallback = schema.default === undefined ? "" : String(schema.default);
   const choices = schema.type === "boolean" ? ["true", "false"] : schema.enum;
+  if (name === "sql") {
+    const element = html("textarea", { "aria-label": name, rows: 6, spellcheck: "false" }, text);
+    return { element, read: () => typed(schema, element.value) };
+  }
   if (!choices) {
     const attributes = { list: SUGGESTED.get(name), placeholder: fallback, autocomplete: "off", spellcheck: "false" };
     const element = html("input", { "aria-label": name, value: text, ...attributes });

@@ -44,7 +44,10 @@ export function resultView(data, context) {
     pager(data, context),
     html("div", { class: "switch", role: "radiogroup", "aria-label": "Format" }, formats),
   );
-  return html("div", { class: "card" }, bar, body);
+  /** @type {string[]} */
+  const notes = [data.notes ?? [], data.more_rows ? "There are more rows." : []].flat();
+  const lines = notes.map((note) => html("p", { class: "empty" }, prose(String(note))));
+  return html("div", { class: "card" }, bar, body, lines);
 }
 
 /** @param {Row} data */
@@ -75,6 +78,11 @@ function tableOf(data, context) {
     const { record } = data;
     const rows = Object.keys(record).map((name) => [html("code", {}, name), cell(name, record, context)]);
     return html("div", { class: "record" }, table("Record", ["column", "value"], rows));
+  }
+  if (context.tool === "query_records") {
+    /** @param {unknown[]} row */
+    const cells = (row) => row.map((value) => cell("value", { value }, context));
+    return table("Rows", data.columns, data.rows.map(cells));
   }
   /** @type {Row[] | undefined} */
   const rows = data.records ?? data.groups ?? data.resources ?? data.views;

@@ -31,7 +31,7 @@ pub(super) fn of<'a>(tool: &'a DataTool, viewer: Viewer<'a>) -> Definition {
                 .to_owned()
         }
         (Job::Query, _) => {
-            "Answer any question with one PostgreSQL SELECT over the resources, which describe_resources describes. Unlike there: \
+            "Answer any question with one PostgreSQL SELECT (joins, WITH, windows and all) over the resources that describe_resources gives. Unlike in PostgreSQL: \
             `/` never truncates; division by zero and a failed cast are null; nulls sort last; `=` on text follows the column's \
             collation. Associations save joins: `t.customer.country`, `FROM tickets t JOIN t.tags g`, \
             `(SELECT count(*) FROM t.comments)`, `label(customer)`. Without LIMIT there are at most 100 rows."

@@ -121,11 +121,11 @@ fn shared(job: Job, parameter: Parameter, usable: &[&Resource]) -> Value {
         Parameter::Cursor => text("A next_cursor"),
         Parameter::GroupBy => names(
             "Columns, belongs-tos, paths through belongs-tos such as order.customer.country, or \
-            DATE_COLUMN:day|week|month|quarter|year (in UTC). No collections: to count a many-to-many, list its \
+            DATE_COLUMN:day|week|month|quarter|year. No collections: to count a many-to-many, list its \
             other side with the collection in `columns`",
         ),
         Parameter::Measures => names(
-            "count (the default), sum:COLUMN, avg:COLUMN, min:COLUMN, max:COLUMN, distinct:COLUMN. A column may be a path",
+            "count (the default), sum:COLUMN, avg:COLUMN, min:COLUMN, max:COLUMN, distinct:COLUMN, or a named measure. A column may be a path",
         ),
         Parameter::Id => text("The key; a composite one as JSON text"),
         Parameter::By => text("A lookup column that `id` is a value of"),

@@ -19,7 +19,7 @@ const IDENTITY: &str = "CONCAT_WS(':', @@hostname, @@port, @@server_id)";
 /// Nothing that bears on a result is left to the server's defaults. A locked table gives up its connection after two
 /// seconds, so that the other resources go on working. The mode lets every stored date be read and compared.
 const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; \
-    SET NAMES utf8mb4, SESSION sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00', autocommit = 1, \
+    SET NAMES utf8mb4, SESSION sql_mode = 'ALLOW_INVALID_DATES,NO_UNSIGNED_SUBTRACTION', time_zone = '+00:00', autocommit = 1, \
     lock_wait_timeout = 2, innodb_lock_wait_timeout = 2, group_concat_max_len = 67108864, max_sort_length = 8192, \
     sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0";
 
@@ -45,14 +45,18 @@ impl Session {
             Mysql::MariaDb => (
                 [10, 4, 0],
                 format!(
-                    "max_statement_time = {}, max_error_count = 1024, optimizer_switch = 'subquery_cache=off'",
+                    "max_recursive_iterations = 100000, max_statement_time = {}, max_error_count = 1024, optimizer_switch = 'subquery_cache=off'",
                     timeout.as_secs_f64()
                 ),
             ),
             // MySQL sorts whole rows, and fails on one that outgrows the buffer. It takes only the memory that it needs.
-            Mysql::Oracle => {
-                ([8, 0, 14], format!("max_execution_time = {}, sort_buffer_size = 67108864", timeout.as_millis()))
-            }
+            Mysql::Oracle => (
+                [8, 0, 14],
+                format!(
+                    "cte_max_recursion_depth = 100000, max_execution_time = {}, sort_buffer_size = 67108864",
+                    timeout.as_millis()
+                ),
+            ),
         };
         // Not the version in the greeting, which a proxy makes up.
         let numbers = version.split(['.', '-']).map_while(|number| number.parse::<u32>().ok());
@@ -101,10 +105,12 @@ impl Session {
     /// The server only warns when a pattern gives up, an aggregate is cut short, or a value is too large to send.
     async fn refuse_cut_values(&mut self) -> Result<(), Failure> {
         let warnings: Vec<(String, u16, String)> = self.connection.query("SHOW WARNINGS").await.map_err(failure)?;
-        warnings
-            .into_iter()
-            .find(|(_, code, _)| [1139, 1260, 1264, 1301, 1406, 1441, 1931].contains(code))
-            .map_or(Ok(()), |(.., message)| Err(Failure::Sql(message)))
+        warnings.into_iter().find(|(_, code, _)| [1139, 1260, 1264, 1301, 1406, 1441, 1931].contains(code)).map_or(
+            Ok(()),
+            |(_, code, _)| {
+                Err(Failure::Computation(format!("a value or a recursion outgrows the database (warning {code})")))
+            },
+        )
     }
 }
 

@@ -157,8 +157,10 @@ impl Dialect for Mysql {
                 Period::Year => "COALESCE(DATE(#0) - INTERVAL (DAYOFYEAR(#0) - 1) DAY, DATE(#0))",
             },
             (Builtin(builtin), _) => return super::builtins::mysql::call(*self, printer, *builtin, arguments, kind),
-            // The first rows of a recursion set each column's width.
-            (Widest, Kind::Text) => "(CAST(#0 AS CHAR(4000)) COLLATE utf8mb4_bin)",
+            // The first rows of a recursion set each column's width. A longer text would be cut in silence, so it overflows.
+            (Widest, Kind::Text) => {
+                "(CAST(IF(CHAR_LENGTH(#0) > 4000, 9223372036854775807 + CHAR_LENGTH(#0), #0) AS CHAR(4000)) COLLATE utf8mb4_bin)"
+            }
             (Widest, Kind::Decimal { .. }) => "CAST(#0 AS DECIMAL(60, 20))",
             (Widest, Kind::Timestamp { .. }) => "CAST(#0 AS DATETIME(6))",
             (AsInteger, _) | (Widest, Kind::Integer { .. }) => "CAST(#0 AS SIGNED)",

@@ -2,7 +2,7 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use crate::data::{
     sql::{
-        Aggregate, Expr,
+        Aggregate, Expr, Sort,
         print::{Printer, emit, mysql::Mysql},
     },
     tree::{AggregateFunction, Builtin, FrameUnit, Nulls, NumberFunction, TextFunction, TimeFunction},
@@ -135,7 +135,7 @@ fn time(function: TimeFunction) -> Option<&'static str> {
         AddDays => "(#0 + INTERVAL #1 DAY)",
         DaysBetween => "DATEDIFF(#*)",
         SecondsBetween => "(TIMESTAMPDIFF(MICROSECOND, #1, #0) * 0.000001)",
-        Year => "YEAR(#0)",
+        Year => "CAST(YEAR(#0) AS SIGNED)",
         Month => "MONTH(#0)",
         Day => "DAYOFMONTH(#0)",
         Weekday => "(DAYOFWEEK(#0) - 1)",
@@ -148,6 +148,7 @@ fn time(function: TimeFunction) -> Option<&'static str> {
 }
 
 pub(in crate::data::sql::print) fn aggregate(printer: &mut Printer<'_>, aggregate: &Aggregate<'_>) {
+    use AggregateFunction::{CumeDist, DenseRank, Lag, Lead, Ntile, PercentRank, Rank};
     let window = aggregate.window.as_ref();
     if let Some((frame, order)) = window.and_then(|window| Some((window.frame?, &window.order))) {
         // Such a frame takes one sort value, which leaves none to put the nulls in their place.
@@ -158,6 +159,19 @@ pub(in crate::data::sql::print) fn aggregate(printer: &mut Printer<'_>, aggregat
         }
     }
     match aggregate.function {
+        // MySQL can find no distinct value of a constant in a group.
+        AggregateFunction::Count if aggregate.is_distinct && !aggregate.arguments[0].reads(&|_| true) => {
+            printer.fill("SIGN(COUNT(#0))", &aggregate.arguments)
+        }
+        // MariaDB ranks only in some order.
+        Rank | DenseRank | PercentRank | CumeDist | Ntile | Lag | Lead
+            if window.is_some_and(|it| it.order.is_empty()) =>
+        {
+            let mut ordered = aggregate.clone();
+            let tie = Sort::new(Expr::text(""), false, false);
+            ordered.window.iter_mut().for_each(|window| window.order.push(tie.clone()));
+            printer.standard_aggregate(&ordered, None, "#*");
+        }
         AggregateFunction::Concatenate if window.is_some() => printer.lack("string_agg over a window", "Use GROUP BY."),
         AggregateFunction::Concatenate => {
             emit!(

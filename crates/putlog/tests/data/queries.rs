@@ -1,0 +1,96 @@
+//! What `query_records` adds to SQL, and its limits.
+
+use serde_json::{Value, json};
+
+use crate::support::{Databases, Tools, config};
+
+fn shop() -> Databases {
+    Databases::new(
+        "CREATE TABLE orders (id INTEGER PRIMARY KEY, status VARCHAR(20), total DECIMAL(8, 2), placed_at {timestamp}, extra {json});
+        CREATE TABLE items (id INTEGER PRIMARY KEY, order_id INTEGER, quantity INTEGER, price DECIMAL(8, 2));
+        INSERT INTO orders VALUES (1, 'Open ', 0.30, '2026-06-30 23:30:00', '{\"api_key\": \"zq\", \"tokens\": 5, \"a\": {\"pwd\": \"zq\"}}'),
+            (2, 'paid', 5.00, '2026-07-01 12:00:00', NULL), (3, 'paid', 1.00, '2026-07-02 12:00:00', NULL), (4, 'paid', 1.00, NULL, NULL);
+        INSERT INTO items VALUES (1, 1, 1, 0.10), (2, 1, 2, 0.10)",
+    )
+}
+
+fn serve(settings: &str) -> Tools {
+    let resources =
+        "defaults = { expose = 'all', tools = ['list', 'aggregate', 'query'] }\n[resources.orders]\n[resources.items]";
+    shop().serve(&format!("{settings}\n{resources}\nmeasures.revenue.sql = 'sum(quantity * price)'"))
+}
+
+#[track_caller]
+fn check(tools: &Tools, sql: &str, member: &str, expected: Value) {
+    tools.check_part("query_records", json!({"sql": sql}), expected, |reply| reply[member].clone());
+}
+
+#[test]
+fn a_measure_is_the_same_in_both_tools() {
+    let tools = serve("");
+    check(&tools, "select measure(revenue) from items", "rows", json!([["0.30"]]));
+    let arguments = json!({"resource": "items", "measures": ["revenue"]});
+    tools.check_part("aggregate_records", arguments, json!([{"revenue": "0.30"}]), |reply| reply["groups"].clone());
+    let wrong = shop().try_build(config("[resources.items]\nexpose = 'all'\nmeasures.all.sql = 'sum(prise)'"));
+    assert!(wrong.err().unwrap().to_string().contains("prise"));
+}
+
+#[test]
+fn the_time_zone_decides_days_in_every_tool() {
+    let tools = serve("time_zone = 'Europe/Lisbon'");
+    check(
+        &tools,
+        "select placed_at::date, placed_at from orders where id = 1",
+        "rows",
+        json!([["2026-07-01", "2026-06-30T23:30:00Z"]]),
+    );
+    tools.check_ids(
+        "list_orders",
+        json!({"where": [{"column": "placed_at", "op": "equal", "value": "2026-07-01"}]}),
+        &[1, 2],
+    );
+    let by_month = json!({"resource": "orders", "group_by": ["placed_at:month"], "limit": 1});
+    tools.check_part("aggregate_records", by_month, json!([{"placed_at:month": "2026-07", "count": 3}]), |reply| {
+        reply["groups"].clone()
+    });
+}
+
+#[test]
+fn a_secret_member_is_null() {
+    let sql = "select extra ->> 'api_key', extra ->> 'tokens', extra -> 'a' ->> 'pwd', extra ->> 'a', extra::text like '%zq%' from orders where id = 1";
+    check(&serve(""), sql, "rows", json!([[null, "5", null, null, false]]));
+}
+
+#[test]
+fn an_agent_learns_how_values_are_spelled() {
+    let tools = serve("");
+    let note = json!([r#"`status` has a value that is spelled "Open "."#]);
+    for (engine, tools) in tools.each() {
+        // A collation that ignores case and padding finds the row itself.
+        let reply = tools.call("query_records", json!({"sql": "select id from orders where status = 'open'"}));
+        assert!(reply["rows"] == json!([[1]]) || reply["notes"] == note, "{engine:?}: {reply}");
+    }
+    let values = |reply: Value| reply["resources"][0]["columns"][1]["common_values"].clone();
+    tools.check_part("describe_resources", json!({"resources": ["orders", "items"]}), json!(["Open ", "paid"]), values);
+}
+
+#[test]
+fn a_query_that_can_not_end_well_is_refused_or_stopped() {
+    let tools = shop().serve("[resources.orders]\nexpose = 'all'\ntools = ['query']\n[limits]\ntimeout_ms = 1000");
+    for sql in [
+        "with recursive r (s) as (select 'ab' union all select s || s from r) select max(length(s)) from r",
+        "with recursive r (n) as (select 1 union all select n + 1 from r) select count(*) from r",
+        "select (select id from orders)",
+        "select id * 9223372036854775807 from orders",
+        &format!("select {}1{}", "(".repeat(99), ")".repeat(99)),
+        "select 1; select 2",
+        "with gone as (delete from orders returning id) select * from gone",
+    ] {
+        for (engine, reply) in tools.replies("query_records", &json!({"sql": sql})) {
+            assert!(
+                ["invalid_argument", "timeout"].contains(&reply["error"]["code"].as_str().unwrap_or("")),
+                "{engine:?}: {sql}: {reply}"
+            );
+        }
+    }
+}

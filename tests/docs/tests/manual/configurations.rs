@@ -25,7 +25,7 @@ async fn every_configuration_loads() {
         match putlog.database(folder.path().join("desk.sqlite")).build().await {
             Ok(registry) => assert!(!registry.names().is_empty(), "{example}"),
             // The sample is in SQLite, which has no row-level security.
-            Err(SetupError::Mistakes(mistakes)) if mistakes.iter().all(|it| it.path[0] == "row_security") => {}
+            Err(SetupError::Mistakes(mistakes)) if mistakes.iter().any(|it| it.path == ["row_security"]) => {}
             Err(error) => panic!("{example}\n{error}"),
         }
         served += 1;

@@ -33,7 +33,10 @@ fn the_compact_layout_lists_generic_tools_and_keeps_the_others_callable() {
 fn many_tables_get_the_compact_layout() {
     let tables: String = (1..=20).map(|at| format!("CREATE TABLE bin{at}_parts (id INTEGER PRIMARY KEY);")).collect();
     let tools = Databases::new(&tables).serve_everything();
-    assert_eq!(tools.names(), ["list_records", "show_record", "aggregate_records", "describe_resources"]);
+    assert_eq!(
+        tools.names(),
+        ["list_records", "show_record", "aggregate_records", "query_records", "describe_resources"]
+    );
     tools.check_ids("list_bin7_parts", json!({}), &[]);
 }
 

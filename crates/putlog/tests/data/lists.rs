@@ -39,8 +39,7 @@ fn names_are_snake_case_whatever_the_tables_are_called() {
     let tools = databases.serve_everything();
     let mut names = tools.names();
     names.sort();
-    let expected =
-        "aggregate_records describe_resources list_invoice_lines list_logs list_people show_invoice_line show_person";
+    let expected = "aggregate_records describe_resources list_invoice_lines list_logs list_people query_records show_invoice_line show_person";
     assert_eq!(names.join(" "), expected);
     let line = json!({"id": 4, "unit_price": "0.50", "order": 1, "grosse_x": 2});
     tools.check_rows("show_invoice_line", json!({"id": 4}), line);

@@ -56,6 +56,18 @@ fn the_time_zone_decides_days_in_every_tool() {
 }
 
 #[test]
+fn long_chains_and_an_agents_own_values_come_out_right() {
+    let tools = serve("");
+    check(&tools, &format!("select 1{}", "+1".repeat(1_190)), "rows", json!([[1_191]]));
+    let steps: String = (0..25).map(|at| format!(", a{} as (select x + x + x as x from a{at})", at + 1)).collect();
+    let tripled = format!("with a0 as (select id as x from orders where id = 1){steps} select x from a25");
+    check(&tools, &tripled, "rows", json!([[3_i64.pow(25)]]));
+    check(&tools, "select count(distinct x) from (values ('a'), ('A'), ('á')) v (x)", "rows", json!([[3]]));
+    check(&tools, "select 12345678901234567.89 + 0.01", "rows", json!([["12345678901234567.90"]]));
+    check(&tools, "select count(*) from generate_series(1, 5000)", "rows", json!([[5_000]]));
+}
+
+#[test]
 fn a_secret_member_is_null() {
     let sql = "select extra ->> 'api_key', extra ->> 'tokens', extra -> 'a' ->> 'pwd', extra ->> 'a', extra::text like '%zq%' from orders where id = 1";
     check(&serve(""), sql, "rows", json!([[null, "5", null, null, false]]));
@@ -83,6 +95,8 @@ fn a_query_that_can_not_end_well_is_refused_or_stopped() {
         "select (select id from orders)",
         "select id * 9223372036854775807 from orders",
         &format!("select {}1{}", "(".repeat(99), ")".repeat(99)),
+        &format!("select 1{}", "+1".repeat(5_000)),
+        "select -2 ^ 2",
         "select 1; select 2",
         "with gone as (delete from orders returning id) select * from gone",
     ] {

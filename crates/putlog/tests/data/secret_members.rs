@@ -167,6 +167,13 @@ fn a_secret_in_json_inside_a_string_is_masked_whatever_blanks_surround_it() {
 }
 
 #[test]
+fn an_escape_in_a_name_hides_no_secret_from_the_mask() {
+    let tools = serve(&[json!(r#"{"api\u005fkey": "zq"}"#)]);
+    assert!(!tools.call("list_hooks", json!({})).to_string().contains("zq"));
+    tools.check_ids("list_hooks", name("contains", "zq"), &[]);
+}
+
+#[test]
 fn what_only_looks_like_a_secret_is_searched() {
     let names = ["FileDigest", "FILE_DIGEST", "x-content-digest", "token[type]", "secret:name", "tokenTYPE"];
     let tools = serve(&names.map(|name| json!(json!({name: "abc"}).to_string())));

@@ -110,7 +110,7 @@ fn secrets_are_left_out_unless_they_are_named() {
         INSERT INTO users VALUES (1, 'hunter2', 7, 'Oslo', '{"a": [{"api_key": "hunter2"}], "theme": "dark"}')"#,
     );
     let tools = databases.serve_everything();
-    assert_eq!(tools.names(), ["list_users", "show_user", "aggregate_records", "describe_resources"]);
+    assert_eq!(tools.names(), ["list_users", "show_user", "aggregate_records", "query_records", "describe_resources"]);
     let user =
         json!({"id": 1, "token_count": 7, "city": "Oslo", "prefs": {"a": [{"api_key": "[hidden]"}], "theme": "dark"}});
     tools.check_rows("show_user", json!({"id": 1}), user);

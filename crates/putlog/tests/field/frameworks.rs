@@ -114,7 +114,7 @@ fn four_hundred_tables_that_share_a_parent_are_all_served() {
     let database = schema(&[Engine::Sqlite, Engine::Postgres], &format!("accounts(id name) {children}"));
     database.run("INSERT INTO accounts VALUES (1, 'Ann'); INSERT INTO t399 VALUES (1, 'last', 1)");
     let tools = database.serve_everything();
-    assert_eq!(tools.names().len(), 4);
+    assert_eq!(tools.names().len(), 5);
     tools.check_part("describe_resources", json!({}), json!(400), |reply| reply["total_count"].clone());
     let last = json!([{ "id": 1, "name": "last", "account": { "id": 1, "label": "Ann" } }]);
     tools.check_rows("list_records", json!({ "resource": "t399" }), last);

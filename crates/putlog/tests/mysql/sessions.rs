@@ -53,7 +53,11 @@ fn a_session_has_its_own_timeout_zone_and_mode() {
             "[limits]\ntimeout_ms = 90500\n[resources.notes]\nexpose = ['seen']
              columns.seen = {{ type = 'text', sql = \"CONCAT_WS(' ', {timeout}, @@time_zone, @@sql_mode)\" }}"
         ));
-        tools.check_rows("list_notes", json!({}), json!([{"id": 1, "seen": "90500 +00:00 ALLOW_INVALID_DATES"}]));
+        tools.check_rows(
+            "list_notes",
+            json!({}),
+            json!([{"id": 1, "seen": "90500 +00:00 NO_UNSIGNED_SUBTRACTION,ALLOW_INVALID_DATES"}]),
+        );
     }
 }
 

@@ -48,6 +48,7 @@ fn reference(table: &str) -> String {
         }
         "resources.NAME.filters.NAME" => rows("Named filters"),
         "resources.NAME.filters.NAME.options" => row("Named filters", "options"),
+        "resources.NAME.measures.NAME" => row("Resources", "measures"),
         "resources.NAME.views.NAME" => prose("Views"),
         // Its keys are shown in an inline table.
         "resources.NAME.saved_views" => prose("Views").replace("{ ", "`").replace(" = ", "`"),

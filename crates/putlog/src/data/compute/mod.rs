@@ -6,7 +6,9 @@ mod number;
 mod text;
 mod time;
 
-pub(crate) use number::{Total, exact};
+#[cfg(feature = "sqlite")]
+pub(crate) use number::Total;
+pub(crate) use number::exact;
 use strum::FromRepr;
 
 use super::{

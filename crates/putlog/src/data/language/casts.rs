@@ -30,17 +30,20 @@ impl<'a> Reader<'a> {
             BigInt(None) | Int8(None) => to_integer(term, i64::MAX, user),
             Numeric(size) | Decimal(size) | Dec(size) => to_decimal(decimal(to_number(term, user)?), size),
             Real | Float4 | Float8 | DoublePrecision | Float(_) => Ok(float(to_number(term, user)?.filled()).into()),
-            Text | Varchar(None) | CharacterVarying(None) => Ok(self.to_text(term, user)?.into()),
+            Text | Varchar(None) | CharacterVarying(None) => Ok(self.cast_to_text(term, user)?.into()),
             Varchar(Some(length)) | CharacterVarying(Some(length)) | Char(Some(length)) | Character(Some(length))
                 if let CharacterLength::IntegerLength { length, unit: None } = length =>
             {
-                Ok(slice(self.to_text(term, user)?, Expr::integer(0), Expr::integer((*length).min(1 << 30))).into())
+                Ok(slice(self.cast_to_text(term, user)?, Expr::integer(0), Expr::integer((*length).min(1 << 30)))
+                    .into())
             }
             Bool | Boolean => to_boolean(term, user),
-            Date => self.to_time(term, &Kind::Date, user),
-            Time(None, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => self.to_time(term, &Kind::Time, user),
-            Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => self.to_time(term, &MOMENT, user),
-            Timestamp(None, _) => self.to_time(term, &WALL_CLOCK, user),
+            Date => self.cast_to_time(term, &Kind::Date, user),
+            Time(None, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => {
+                self.cast_to_time(term, &Kind::Time, user)
+            }
+            Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => self.cast_to_time(term, &MOMENT, user),
+            Timestamp(None, _) => self.cast_to_time(term, &WALL_CLOCK, user),
             Interval { fields: None, precision: None } => intervals::interval(term, user),
             Uuid if term.is_untyped() || *term.kind() == Kind::Uuid => self.read_as(term, &Kind::Uuid),
             JSON | JSONB if matches!(term.kind(), Kind::Json | Kind::Text) => {
@@ -56,7 +59,7 @@ impl<'a> Reader<'a> {
     }
 
     /// PostgreSQL's text for a value.
-    pub fn to_text(&mut self, term: Term<'a>, user: &str) -> Result<Expr<'a>, Error> {
+    pub fn cast_to_text(&mut self, term: Term<'a>, user: &str) -> Result<Expr<'a>, Error> {
         let spell = |function: NumberFunction, arguments: Vec<Expr<'a>>| Expr::builtin(function, arguments, Kind::Text);
         Ok(match (term.kind().clone(), &term.shade) {
             (_, Shade::Interval { .. }) => {
@@ -142,8 +145,8 @@ impl<'a> Reader<'a> {
         let mut convert = |term: Term<'a>| match (term.kind(), &kind) {
             _ if term.is_untyped() => self.read_as(term, &kind).map(Term::expr),
             (Kind::Boolean, Kind::Boolean) => truth(term, user),
-            (own, _) if own.is_dated() && kind.is_dated() => self.to_time(term, &kind, user).map(Term::expr),
-            (Kind::Enum(_) | Kind::Other { .. }, Kind::Text) => self.to_text(term, user),
+            (own, _) if own.is_dated() && kind.is_dated() => self.cast_to_time(term, &kind, user).map(Term::expr),
+            (Kind::Enum(_) | Kind::Other { .. }, Kind::Text) => self.cast_to_text(term, user),
             (own, _) if own.matches(&kind) => Ok(term.expr()),
             _ => Err(refuse(
                 format!(

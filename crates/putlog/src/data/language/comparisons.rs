@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         if !matches!(term.kind(), Kind::Timestamp { .. }) || term.constant().is_none() {
             return Ok(None);
         }
-        let on_wall = self.to_time(term.clone(), &WALL_CLOCK, "")?.folded()?.constant();
+        let on_wall = self.cast_to_time(term.clone(), &WALL_CLOCK, "")?.folded()?.constant();
         let midnight = on_wall.as_ref().and_then(Moment::stored).filter(|moment| moment.is_midnight());
         Ok(midnight.map(|moment| Expr::value(Cell::Text(moment.at.date().to_string()), Kind::Date)))
     }

@@ -70,6 +70,9 @@ impl<'a> Reader<'a> {
             Sql::BinaryOp { left, op, right } => return self.operator(sql, left, op, right),
             Sql::UnaryOp { op: UnaryOperator::Plus, expr } => return numbers::number(self.term(expr)?, "+"),
             Sql::UnaryOp { op: UnaryOperator::Minus, expr } => {
+                // The parser binds the power first, and PostgreSQL the sign.
+                let is_power = matches!(**expr, Sql::BinaryOp { op: Operator::PGExp, .. });
+                forbid(is_power, "A sign before a power", "Write (-a) ^ b or -(a ^ b).")?;
                 let value = self.term(expr)?;
                 return self.arithmetic(value, NumberFunction::Multiply, Expr::signed(-1).into(), "-");
             }
@@ -169,7 +172,9 @@ impl<'a> Reader<'a> {
             if let Some(other) = parts.iter().find(has_no_text) {
                 return Err(other.unsuited("||", "Cast it, as in value::text."));
             }
-            return Ok(joined(parts.into_iter().map(|part| self.to_text(part, user)).collect::<Result<_, _>>()?).into());
+            return Ok(
+                joined(parts.into_iter().map(|part| self.cast_to_text(part, user)).collect::<Result<_, _>>()?).into()
+            );
         }
         let (left, right) = (self.term(left)?, self.term(right)?);
         self.binary(left, operator, right)

@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
             ("now" | "current_timestamp", 0) => self.now(),
             ("localtimestamp", 0) => self.to_wall_clock(self.now()),
             ("current_date", 0) => self.today(),
-            ("date", 1) => return self.to_time(next(), &Kind::Date, name),
+            ("date", 1) => return self.cast_to_time(next(), &Kind::Date, name),
             ("date_trunc", 2) => self.date_trunc(&next(), next())?,
             ("date_part", 2) => return self.extract(&next().constant_text("The part")?, next()),
             ("age", 1) => return self.age(self.today().into(), next()),

@@ -284,7 +284,7 @@ impl<'a> Reader<'a> {
             self.viewer.columns(scan.resource, &scan.resource.key).filter(|column| column.kind != Kind::BinaryKey)
         {
             let separator = string(if stand_in.len() == 1 { " " } else { ", " });
-            stand_in.extend([separator, self.to_text(scan.read(column).masked().into(), "label")?]);
+            stand_in.extend([separator, self.cast_to_text(scan.read(column).masked().into(), "label")?]);
         }
         let stand_in = joined(stand_in).masked(scan.is_there());
         let Some(label) = scan.label() else { return Ok(stand_in.into()) };

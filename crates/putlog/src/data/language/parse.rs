@@ -10,6 +10,7 @@ use sqlparser::{
 use super::{hints, placed, refuse};
 use crate::tool::Error;
 
+const MOST_OPERATORS: usize = 1_200;
 const MOST_CHARS: usize = 20_000;
 const MOST_LEVELS: usize = 32;
 const ONLY_SELECT: &str = "Give one SELECT. This tool only reads.";
@@ -31,6 +32,18 @@ pub(super) fn expression(sql: &str) -> Result<Expr, Error> {
 
 fn parser(sql: &str) -> Result<Parser<'static>, Error> {
     let tokens = tokens(sql)?;
+    // A chain such as `a + b + c` is as deep as it is long.
+    let is_operator = |it: &&TokenWithSpan| match &it.token {
+        Token::Word(word) => word.keyword != sqlparser::keywords::Keyword::NoKeyword,
+        Token::Whitespace(_) | Token::Comma | Token::Period | Token::Number(..) | Token::SingleQuotedString(_) => false,
+        other => !matches!(other, Token::LParen | Token::RParen),
+    };
+    if tokens.iter().filter(is_operator).count() > MOST_OPERATORS {
+        return Err(refuse(
+            format!("The query has more than {MOST_OPERATORS} operators and keywords"),
+            "Split it into several, or use IN.",
+        ));
+    }
     let mut depth = 0_usize;
     for TokenWithSpan { token, span } in &tokens {
         match token {

@@ -99,12 +99,12 @@ impl<'a> Reader<'a> {
         if constant(&Term::from(intervals::length(span)).folded()?.expr())
             .as_ref()
             .and_then(exact)
-            .is_some_and(|span| span / &stride > bigdecimal::BigDecimal::from(MOST_VALUES))
+            .is_some_and(|span| span / &stride > MOST_VALUES)
         {
             return Err(refuse(format!("A series has more than {MOST_VALUES} values"), "Take a larger step."));
         }
 
-        let within = if stride > bigdecimal::BigDecimal::from(0) { Comparison::AtMost } else { Comparison::AtLeast };
+        let within = if stride > 0 { Comparison::AtMost } else { Comparison::AtLeast };
         let until_end = |reader: &mut Self, mut body: Body<'a>| {
             body.select.restrict(reader.compare(
                 body.fields[place].term.clone(),

@@ -23,7 +23,7 @@ impl<'a> Reader<'a> {
     /// A term that must be text.
     pub fn text(&mut self, term: Term<'a>, user: &str) -> Result<Expr<'a>, Error> {
         match term.kind() {
-            Kind::Text | Kind::Enum(_) | Kind::Other { .. } => self.to_text(term, user),
+            Kind::Text | Kind::Enum(_) | Kind::Other { .. } => self.cast_to_text(term, user),
             _ => Err(term.unsuited(user, "Cast it, as in value::text.")),
         }
     }
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
         let mut parts = Vec::new();
         for term in terms {
             let is_boolean = *term.kind() == Kind::Boolean;
-            let mut text = self.to_text(term, "concat")?;
+            let mut text = self.cast_to_text(term, "concat")?;
             if is_boolean {
                 text = slice(text, Expr::integer(0), Expr::integer(1));
             }

@@ -60,12 +60,12 @@ impl<'a> Reader<'a> {
     }
 
     /// A cast to a date, a time or a timestamp.
-    pub fn to_time(&mut self, term: Term<'a>, to: &Kind, user: &str) -> Result<Term<'a>, Error> {
+    pub fn cast_to_time(&mut self, term: Term<'a>, to: &Kind, user: &str) -> Result<Term<'a>, Error> {
         let value = match term.kind() {
             own if own == to || term.is_untyped() => return self.read_as(term, to),
             Kind::Text | Kind::Other { .. } if *to != Kind::Time => {
                 self.note("A cast reads text as a date only in the form 2026-03-01, and is otherwise null. to_date reads other forms.".to_owned());
-                let text = self.to_text(term, user)?;
+                let text = self.cast_to_text(term, user)?;
                 if *to == MOMENT { return Ok(self.parse_moment(text).into()) } else { parse(text) }
             }
             _ => self.dated(term, user)?,

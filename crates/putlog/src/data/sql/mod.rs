@@ -123,9 +123,12 @@ impl<'a> Compiler<'a> {
         let mut select = lower::lower(self, &query.select, &mut ids)?;
         rewrite::rewrite(&mut select, self, query.is_free_form, &mut ids);
         let planner = self.dialect.planner();
+        if query.is_free_form {
+            protect::keep_computations_apart(&mut select);
+        }
         protect::protect(&mut select, &planner, query.is_free_form);
         verify::verify(&select, self.viewer, &planner)?;
-        self.with_settings(print::print(&select, self.dialect)?)
+        self.with_settings(print::print(&select, self.dialect, query.is_free_form)?)
     }
 
     /// Rows of a name, columns and a sort.
@@ -146,7 +149,7 @@ impl<'a> Compiler<'a> {
             ),
         };
         let resource = &self.viewer.model.resources[check.resource];
-        print::print(&relation::alone(resource, condition, &mut tree::Ids::default()), self.dialect)
+        print::print(&relation::alone(resource, condition, &mut tree::Ids::default()), self.dialect, false)
     }
 
     /// Adds the caller's attributes, for PostgreSQL's row-level security.

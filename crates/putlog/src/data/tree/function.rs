@@ -2,7 +2,7 @@
 
 use std::{cmp::Ordering, sync::Arc};
 
-use super::{Builtin, TextFunction, TimeFunction};
+use super::Builtin;
 use crate::data::value::Period;
 
 #[derive(Clone, PartialEq)]
@@ -106,11 +106,7 @@ impl Function {
             Filled | IsFilled | Slice | Length | Bytes | JoinWords | MayBeJson | HoldsSecret | Redact => true,
             StartOf(_) | Total | Unindexed | StoredBetween => true,
             Greatest | Least | Retyped => true,
-            Function::Builtin(builtin) => {
-                [TextFunction::Lower.into(), TextFunction::Upper.into(), TimeFunction::ToTimestamp.into()]
-                    .contains(builtin)
-            }
-            AsInteger | Widest => false,
+            AsInteger | Widest | Builtin(_) => false,
         }
     }
 }

@@ -47,9 +47,11 @@ pub(crate) fn redact(json: &str, stand_in: &str) -> Option<String> {
 
 /// `name` is in its quotes, and `value` is all that follows the colon.
 pub(crate) fn is_secret(name: &str, value: &str) -> bool {
-    // Nobody writes a plain letter as an escape, unless to get past this.
+    // Nobody writes a plain letter or a dash as an escape, unless to get past this.
     let is_letter = |code: &str| {
-        code.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()).is_some_and(|byte| byte.is_ascii_alphabetic())
+        code.get(..2)
+            .and_then(|hex| u8::from_str_radix(hex, 16).ok())
+            .is_some_and(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte))
     };
     let is_disguised = name.split("\\u00").skip(1).any(is_letter);
     // The patterns know no letters beyond ASCII, and start again after a quote.

@@ -50,7 +50,7 @@ fn name() -> String {
     };
     let checksums = DIGESTED.0.split(' ').map(before_digest).collect::<Vec<_>>().join("|");
     let last = format!("{EDGE}(?!(?<={checksums})(?:[dD]igest|DIGEST)){}", any(LAST_WORDS));
-    let disguised = r"\\u00(?:[46][1-9a-fA-F]|[57][0-9aA])";
+    let disguised = r"\\u00(?:[46][1-9a-fA-F]|[57][0-9aA]|5[fF]|2[dD])";
     format!(
         "{sign}{IN_A_NAME}(?:{text}|{number})|{last}(?:(?:(?<![sS])[sS])?{NO_LETTERS}{BEFORE_TEXT}|{NO_LETTERS}{BEFORE_NUMBER})|\
          {disguised}{REST_OF_NAME}(?:{BEFORE_TEXT}|{BEFORE_NUMBER})"

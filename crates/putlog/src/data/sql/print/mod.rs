@@ -30,8 +30,8 @@ use crate::{
 /// Some functions spell an argument several times, so a few nested ones could fill the memory.
 const LONGEST_STATEMENT: usize = 2 << 20;
 
-pub(super) fn print(select: &Select<'_>, dialect: &dyn Dialect) -> Result<Statement, Error> {
-    let mut printer = Printer::new(dialect);
+pub(super) fn print(select: &Select<'_>, dialect: &dyn Dialect, is_free_form: bool) -> Result<Statement, Error> {
+    let mut printer = Printer { is_free_form, ..Printer::new(dialect) };
     printer.select(select);
     printer.finish()
 }
@@ -113,12 +113,15 @@ pub(crate) struct Printer<'d> {
     statement: Statement,
     numbers: HashMap<*const Cell, usize>,
     refusal: Option<Error>,
+    /// Whether an agent's own texts can be grouped and compared with each other.
+    #[cfg_attr(not(feature = "mysql"), allow(dead_code))]
+    is_free_form: bool,
 }
 
 impl<'d> Printer<'d> {
     fn new(dialect: &'d dyn Dialect) -> Self {
         let statement = Statement { sql: String::with_capacity(2_048), ..Statement::default() };
-        Self { dialect, statement, numbers: HashMap::new(), refusal: None }
+        Self { dialect, statement, numbers: HashMap::new(), refusal: None, is_free_form: false }
     }
 
     /// Lets `emit!` take a printer or a reference to one.

@@ -185,6 +185,10 @@ impl Dialect for Mysql {
                     "))"
                 )
             }
+            // The session's own collation would take `a` for `Á`.
+            None if *kind == Kind::Text && printer.is_free_form => {
+                emit!(printer, "(CONVERT(", cell, " USING utf8mb4) COLLATE utf8mb4_bin)")
+            }
             None => self.operand(printer, cell, kind),
         }
     }

@@ -68,6 +68,12 @@ impl Dialect for Sqlite {
         }
     }
 
+    // A float would lose the digits of a long decimal.
+    fn value(&self, printer: &mut Printer<'_>, cell: &Arc<Cell>, kind: &Kind) {
+        let is_long = matches!(kind, Kind::Decimal { .. }) && cell.as_str().is_some_and(|digits| digits.len() > 16);
+        if is_long { emit!(printer, cell) } else { self.operand(printer, cell, kind) }
+    }
+
     fn call(&self, printer: &mut Printer<'_>, function: &Function, arguments: &[Expr<'_>], kind: &Kind) {
         use Function::*;
         let of = arguments.first().map_or(kind, |first| first.kind.stored());

@@ -41,6 +41,10 @@ fn number(function: NumberFunction, arguments: usize, is_float: bool) -> &'stati
         // A quotient gets four more places than its dividend.
         Divide => "(CAST(#0 AS DECIMAL(60, 20)) / NULLIF(#1, 0))",
         Modulo => "MOD(#0, NULLIF(#1, 0))",
+        // MariaDB would clamp a large float, which is whole anyway.
+        Round if is_float => "IF(ABS(#0) < 1e16, ROUND(#0), #0)",
+        Floor if is_float => "IF(ABS(#0) < 1e16, FLOOR(#0), #0)",
+        Ceil if is_float => "IF(ABS(#0) < 1e16, CEILING(#0), #0)",
         Round => "ROUND(#*)",
         Truncate if arguments == 2 => "TRUNCATE(#*)",
         Truncate => "TRUNCATE(#0, 0)",

@@ -86,7 +86,7 @@ fn text(server: &Postgres, printer: &mut Printer<'_>, function: TextFunction, ar
         },
         Regex | RegexInAnyCase | RegexGroup => {
             let template = match function {
-                Regex => r#"(#0 COLLATE "C" ~ #1)"#,
+                Regex => "(#0 ~ #1)",
                 RegexInAnyCase => "(#0 ~* #1)",
                 _ => "(regexp_match(#0, #1))[#2]",
             };

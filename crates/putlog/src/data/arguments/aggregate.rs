@@ -198,7 +198,7 @@ impl<'a> Grouping<'a> {
             let traversal = Traversal::from_keys(end.viewer, route, keys.clone(), &mut self.outputs.ids);
             let mut label = traversal.rows().with_outputs(vec![traversal.target.label()?]);
             let is_blank = label.outputs[0].clone().compare(Comparison::Equal, Expr::text(""));
-            label.restrict(Expr::condition(Function::Not, [is_blank]));
+            label.restrict(is_blank.not());
             Some(Expr::scalar(Select { limit: Some(1), ..label }))
         });
         let sorts = label.flatten().into_iter().chain(keys.iter().cloned().map(sort_value)).collect();
@@ -211,7 +211,8 @@ impl<'a> Grouping<'a> {
             return Ok((self.outputs.whole(count.clone()), vec![count]));
         }
         let Scan { viewer, resource, .. } = self.scan;
-        if let Some(named) = language::measures(viewer, resource).find(|measure| measure.name == name) {
+        let named = resource.measures.iter().find(|measure| measure.name == name);
+        if let Some(named) = named.filter(|measure| language::check_measure(viewer, resource, measure).is_ok()) {
             let Self { scan, groups, id, joins, outputs, .. } = self;
             let (part, sort) = language::measure(*scan, named, joins, outputs, &mut |value| groups.export(*id, value))?;
             return Ok((part, vec![sort]));

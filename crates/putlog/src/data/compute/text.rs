@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::{Fault, LONGEST_TEXT, Outcome, TOO_LONG};
 use crate::data::{
-    tree::{TextFunction, fold_case},
+    tree::{TextFunction, fold_case, upper},
     value::Cell,
 };
 
@@ -72,11 +72,6 @@ fn longest_result(function: TextFunction, arguments: &[Cell]) -> usize {
         [text, from, to] if function == TextFunction::Replace => text.len() + text.matches(from).count() * to.len(),
         _ => texts.iter().map(|text| text.len()).sum(),
     }
-}
-
-/// A letter whose capital takes several, as that of `ß` does, stays as it is.
-fn upper(letter: char) -> char {
-    if letter.to_uppercase().len() == 1 { letter.to_uppercase().next().unwrap_or(letter) } else { letter }
 }
 
 /// `\` is the pattern's escape. Only the last `%` is ever tried again, which is enough.

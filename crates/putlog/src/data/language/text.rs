@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         if *value.kind() != Kind::Text || starts_plainly {
             return Ok(test(self.text(value, user)?));
         }
-        Ok(value.value.test_redacted(test))
+        Ok(test(value.value.redacted_text()))
     }
 
     pub fn substring(

@@ -59,11 +59,6 @@ impl<'a> Unredacted<'a> {
         if self.hides_secrets { Expr::integer(1).masked(self.is_not_null()) } else { self.value }
     }
 
-    /// A test of the text that a result shows.
-    pub fn test_redacted(self, test: impl Fn(Expr<'a>) -> Expr<'a>) -> Expr<'a> {
-        test(self.redacted_text())
-    }
-
     /// A member or an element of JSON. A secret one is null.
     pub fn member(self, key: Expr<'a>) -> Self {
         let name = key.cell().map(Cell::text).filter(|_| self.hides_secrets);
@@ -85,7 +80,7 @@ impl<'a> Unredacted<'a> {
         if !self.hides_secrets {
             return self.value;
         }
-        self.value.clone().masked(Expr::condition(Function::Not, [self.holds_secret()]))
+        self.value.clone().masked(self.holds_secret().not())
     }
 
     pub fn holds_secret(self) -> Expr<'a> {

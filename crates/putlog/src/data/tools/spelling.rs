@@ -1,8 +1,9 @@
 //! How a column spells its values, which an agent must otherwise guess. These are aids, so a failure only leaves them out.
 
-use std::{collections::HashMap, time::Duration};
-
-use indexmap::IndexSet;
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use super::Session;
 use crate::data::{
@@ -34,9 +35,7 @@ pub(super) async fn common_values<'a>(
     let rows = briefly(session, outputs, Select { limit: Some(SAMPLED_ROWS), ..scan.select(Expr::TRUE) }).await;
     let few = |(name, cell): (&'a str, CellId)| {
         let all: Vec<&str> = rows.iter().filter_map(|row| row[..][cell].as_str()).collect();
-        let mut values: Vec<String> =
-            IndexSet::<&str>::from_iter(all.iter().copied()).into_iter().map(str::to_owned).collect();
-        values.sort();
+        let values: Vec<String> = BTreeSet::from_iter(all.iter().copied()).into_iter().map(str::to_owned).collect();
         let are_short = values.iter().all(|value| value.chars().count() as u64 <= LONGEST_VALUE);
         (are_short && (1..=FEW_VALUES.min(all.len() / 2)).contains(&values.len())).then_some((name, values))
     };

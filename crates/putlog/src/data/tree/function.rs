@@ -172,9 +172,12 @@ impl Pattern {
 
 /// One letter for all cases of each. The way through upper case joins such letters as `ς` and `σ`.
 pub(crate) fn fold_case(text: &str) -> String {
-    let upper =
-        |letter: char| if letter.to_uppercase().len() == 1 { letter.to_uppercase().next() } else { Some(letter) };
-    text.chars().filter_map(|letter| upper(letter)?.to_lowercase().next()).collect()
+    text.chars().filter_map(|letter| upper(letter).to_lowercase().next()).collect()
+}
+
+/// A letter whose capital takes several, as that of `ß` does, stays as it is.
+pub(crate) fn upper(letter: char) -> char {
+    if letter.to_uppercase().len() == 1 { letter.to_uppercase().next().unwrap_or(letter) } else { letter }
 }
 
 /// Each but `Percentile` and `Concatenate` has its name in standard SQL.

@@ -18,7 +18,7 @@ mod walk;
 
 pub(crate) use builtin::{Builtin, NumberFunction, TextFunction, TimeFunction};
 pub(crate) use expr::{Aggregate, Expr, Frame, FrameEdge, FrameUnit, Literal, Node, Subquery, Window};
-pub(crate) use function::{AggregateFunction, Comparison, Function, Pattern, fold_case};
+pub(crate) use function::{AggregateFunction, Comparison, Function, Pattern, fold_case, upper};
 pub(crate) use walk::Refers;
 
 /// Names a source within a statement. A copy of a select keeps its ids, and the nearest source with an id is meant.
